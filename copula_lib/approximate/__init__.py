@@ -1,0 +1,1 @@
+"""Approximate Bayes: ABC, empirical likelihood and BC_el."""

@@ -1,0 +1,1 @@
+"""Dependence as a function of covariates, with no copula family assumed."""

@@ -1,0 +1,1 @@
+"""Hoff's extended rank likelihood: the sampler and its posterior."""

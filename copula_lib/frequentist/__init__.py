@@ -1,0 +1,1 @@
+"""Pseudo-likelihood, polyserial and polychoric estimators."""

@@ -1,0 +1,1 @@
+"""Compilation, special functions, random streams and small linear algebra."""

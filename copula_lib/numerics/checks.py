@@ -1,0 +1,23 @@
+"""Checks of the arguments that many public functions share."""
+
+from collections.abc import Collection
+from numbers import Integral
+
+
+def check_choice(name: str, value: object, allowed: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in allowed:
+        raise ValueError(f"{name} must be one of {', '.join(allowed)}; got {value!r}")
+
+
+def check_count(name: str, value: object, least: int = 1, most: int | None = None) -> None:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}; got {value!r}")
+    if most is not None and int(value) > most:
+        raise ValueError(f"{name} is limited to {most:,}; got {int(value):,}")
+
+
+def tail_probabilities(level: float) -> tuple[float, float]:
+    """The probabilities below the two ends of a central interval."""
+    if not 0 < level < 1:
+        raise ValueError(f"level must lie between 0 and 1, such as 0.95; got {level!r}")
+    return (1 - level) / 2, (1 + level) / 2

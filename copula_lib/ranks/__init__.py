@@ -1,0 +1,1 @@
+"""Users' columns as ordered values, and their ranks."""

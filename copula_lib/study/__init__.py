@@ -1,0 +1,1 @@
+"""Simulation studies and case studies, as the workflow runs them."""
