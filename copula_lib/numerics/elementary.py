@@ -5,20 +5,19 @@ place and let the compiler use the processor's vector registers.
 """
 
 import math
+from collections.abc import Iterable
+from functools import reduce
 from typing import Any
 
 import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.jit import formula
 
 _LN2 = math.log(2)
 _LN2_HIGH = 0.693145751953125  # few bits, so its product with an exponent is exact
 _LN2_LOW = 1.4286068203094173e-06
-_EXP_SERIES = np.array([1 / math.factorial(k) for k in range(13, 0, -1)])
-_ATANH_SERIES = np.array([2 / k for k in range(21, 0, -2)])
 _SQRT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
 
 
@@ -36,23 +35,40 @@ _bits_of = _reinterpret(types.float64, types.int64)
 _float_of = _reinterpret(types.int64, types.float64)
 
 
-@formula
-def polynomial(coefficients: Floats, x: float) -> float:
-    """Horner's rule, highest power first."""
-    total = coefficients[0]
-    for k in range(1, len(coefficients)):
-        total = total * x + coefficients[k]
-    return total
+def polynomial(coefficients: Iterable[float]) -> Any:
+    """The polynomial with these coefficients, constant first, as a function for compiled code.
+
+    It is written out at compile time, as Horner chains over the even and the odd powers: a loop
+    over the coefficients would stop its caller from vectorising.
+    """
+    terms = [float(coefficient) for coefficient in coefficients]
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def multiply_add(a: Any, b: Any, c: Any) -> Any:
+            return builder.fadd(builder.fmul(a, b, flags=["contract"]), c, flags=["contract"])
+
+        def in_square(chain: list[float]) -> Any:
+            constants = [context.get_constant(types.float64, term) for term in reversed(chain)]
+            return reduce(lambda total, term: multiply_add(total, square, term), constants)
+
+        square = builder.fmul(arguments[0], arguments[0])
+        return multiply_add(in_square(terms[1::2]), arguments[0], in_square(terms[::2]))
+
+    return intrinsic(lambda typing_context, x: (types.float64(types.float64), generate))
+
+
+_expm1_over_x = polynomial(1 / math.factorial(k) for k in range(1, 14))
+_twice_atanh_over_x = polynomial(2 / k for k in range(1, 22, 2))  # of x squared
 
 
 @formula
 def _split_exp(x: float) -> tuple[float, float]:
     """(s, r) with exp(x) = s (1 + r) and s a power of two."""
-    bounded = min(max(x, -708.0), 709.0)
+    bounded = -708.0 if x < -708.0 else 709.0 if x > 709.0 else x
     exponent = np.rint(bounded * (1 / _LN2))
     rest = bounded - exponent * _LN2_HIGH - exponent * _LN2_LOW
     scale = _float_of((np.int64(np.int32(exponent)) + 1023) << 52)
-    return scale, rest * polynomial(_EXP_SERIES, rest)
+    return scale, rest * _expm1_over_x(rest)
 
 
 @formula
@@ -75,7 +91,7 @@ def log(x: float) -> float:
     exponent = (bits - _SQRT_HALF_BITS) >> 52
     mantissa = _float_of(bits - (exponent << 52))
     ratio = (mantissa - 1.0) / (mantissa + 1.0)
-    value = np.int32(exponent) * _LN2 + ratio * polynomial(_ATANH_SERIES, ratio * ratio)
+    value = np.int32(exponent) * _LN2 + ratio * _twice_atanh_over_x(ratio * ratio)
     return value if x > 0.0 else -np.inf
 
 

@@ -1,0 +1,78 @@
+"""Convergence diagnostics of Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021).
+
+Draws have the shape (quantity, chain, draw), and each function returns one value per quantity.
+"""
+
+import numpy as np
+from scipy.special import ndtri
+
+from copula_lib.numerics.arrays import Floats
+from copula_lib.numerics.jit import kernel
+from copula_lib.numerics.linalg import dot
+
+
+@kernel
+def _sizes(centred: Floats, within: Floats, pooled: Floats) -> Floats:
+    """Geyer's initial monotone sequence. Lags are summed only until the sequence ends."""
+    quantities, chains, n = centred.shape
+    total = chains * n
+    sizes = np.zeros(quantities)
+    for q in range(quantities):
+        time, previous = -1.0, np.inf
+        for even in range(0, n - 2, 2):
+            first = pair = 0.0
+            for lag in range(even, even + 2):
+                covariance = 0.0
+                for chain in range(chains):
+                    covariance += dot(centred[q, chain, lag:], centred[q, chain])
+                correlation = 1.0 - (within[q] - covariance / total) / pooled[q] if lag else 1.0
+                first = correlation if lag == even else first
+                pair += correlation
+            if not pair > 0.0:
+                time += first if first > 0.0 else 0.0
+                break
+            previous = pair if pair < previous else previous
+            time += 2.0 * previous
+        floor = 1.0 / np.log10(total)
+        sizes[q] = total / (time if time > floor else floor) if pooled[q] > 0.0 else np.nan
+    return sizes
+
+
+def _halves(draws: Floats) -> Floats:
+    quantities, chains, n = draws.shape
+    if n % 2:
+        draws = np.delete(draws, n // 2, axis=2)
+    return np.ascontiguousarray(draws, dtype=float).reshape(quantities, 2 * chains, n // 2)
+
+
+def _variances(halves: Floats) -> tuple[Floats, Floats, Floats]:
+    """Centred draws, the mean variance within chains, and the pooled variance."""
+    _, chains, n = halves.shape
+    means = halves.mean(axis=2, keepdims=True)
+    centred = halves - means
+    squares = np.einsum("qcd,qcd->q", centred, centred) / chains
+    return centred, squares / (n - 1), squares / n + means.var(axis=(1, 2), ddof=1)
+
+
+def _normal_scores(halves: Floats) -> Floats:
+    flat = halves.reshape(len(halves), -1)
+    scores = np.empty_like(flat)
+    table = ndtri((np.arange(1, flat.shape[1] + 1) - 0.375) / (flat.shape[1] + 0.25))
+    np.put_along_axis(scores, flat.argsort(axis=1), table[None], axis=1)
+    return scores.reshape(halves.shape)
+
+
+def mean_size(draws: Floats) -> Floats:
+    """Effective sample size for the mean."""
+    return _sizes(*_variances(_halves(draws)))
+
+
+def diagnose(draws: Floats) -> tuple[Floats, Floats, Floats]:
+    """Rank-normalised split R-hat, bulk effective size and tail effective size."""
+    halves = _halves(draws)
+    low, median, high = np.quantile(halves, [0.05, 0.5, 0.95], axis=(1, 2), keepdims=True)
+    bulk = _variances(_normal_scores(halves))
+    folded = _variances(_normal_scores(np.abs(halves - median)))
+    rhat = np.sqrt(np.maximum(bulk[2] / bulk[1], folded[2] / folded[1]))
+    tails = [_sizes(*_variances((halves <= cut).astype(float))) for cut in (low, high)]
+    return rhat, _sizes(*bulk), np.minimum(*tails)

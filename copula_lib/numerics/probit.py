@@ -1,0 +1,76 @@
+"""The ordered probit likelihood, shared by the polyserial estimator and the sampler."""
+
+import numpy as np
+
+from copula_lib.numerics.arrays import Floats, Integers
+from copula_lib.numerics.jit import kernel
+from copula_lib.numerics.linalg import add_multiple, dot
+from copula_lib.numerics.normal import UNBOUNDED, interval
+
+
+@kernel
+def ordered_probit(
+    design: Floats, starts: Integers, pinned: Integers, parameters: Floats
+) -> tuple[float, Floats, Floats]:
+    """Log likelihood, gradient and observed information (lower triangle).
+
+    `design` has a row for each predictor and a column for each case; cases are sorted by level,
+    and level l begins at `starts[l]`. `parameters` holds the cuts, then the slopes. The latent of a
+    case in `pinned` lies exactly on its level's lower cut; the list is empty, or has one per cut.
+    """
+    predictors, n = design.shape
+    cuts = len(starts) - 2
+    gradient = np.zeros(cuts + predictors)
+    information = np.zeros((cuts + predictors, cuts + predictors))
+    work = np.zeros((6, n))
+    lower, upper, terms, at_lower, at_upper, linear = (
+        work[0], work[1], work[2], work[3], work[4], work[5]
+    )  # fmt: skip
+    for k in range(predictors):
+        add_multiple(linear, parameters[cuts + k], design[k])
+    for level in range(cuts + 1):
+        floor = parameters[level - 1] if level else -UNBOUNDED
+        ceiling = parameters[level] if level < cuts else UNBOUNDED
+        if not floor < ceiling:
+            return -np.inf, gradient, information
+        for i in range(np.uint64(starts[level]), np.uint64(starts[level + 1])):
+            lower[i], upper[i] = floor - linear[i], ceiling - linear[i]
+    for i in range(n):
+        terms[i], at_lower[i], at_upper[i] = interval(lower[i], upper[i])
+    for i in pinned:
+        terms[i], at_lower[i], at_upper[i] = -0.5 * lower[i] * lower[i], lower[i], 0.0
+
+    # From here `lower` and `upper` hold the information between the linear predictor and each cut.
+    log_likelihood = 0.0
+    for i in range(n):
+        log_likelihood += terms[i]
+        score = at_lower[i] - at_upper[i]
+        terms[i] = score
+        lower[i] = at_lower[i] * (score - lower[i])
+        upper[i] = at_upper[i] * (upper[i] - score)
+    for i in pinned:
+        lower[i] = 1.0
+    for level in range(cuts + 1):
+        first, last = starts[level], starts[level + 1]
+        coupling = dot(at_lower[first:last], at_upper[first:])
+        if 0 < level < cuts:
+            information[level, level - 1] = -coupling
+        for side in range(1 if level == 0 else 0, 1 if level == cuts else 2):
+            cut = level - 1 + side
+            ratios, weights = work[3 + side, first:last], work[side, first:last]
+            pull, curvature = 0.0, coupling
+            for i in range(len(ratios)):
+                pull += ratios[i]
+                curvature += weights[i]
+            gradient[cut] += pull if side else -pull
+            information[cut, cut] += curvature
+            for k in range(predictors):
+                information[cuts + k, cut] -= dot(weights, design[k, first:])
+    for k in range(predictors):
+        predictor = design[k]
+        gradient[cuts + k] = dot(terms, predictor)
+        for i in range(n):
+            linear[i] = (lower[i] + upper[i]) * predictor[i]
+        for other in range(k + 1):
+            information[cuts + k, cuts + other] = dot(linear, design[other])
+    return log_likelihood, gradient, information
