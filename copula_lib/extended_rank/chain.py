@@ -1,6 +1,6 @@
 """A Markov chain: its prior, start, warm-up and state."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,7 +40,7 @@ def _starting_latent(ordering: Ordering, rng: np.random.Generator, dispersed: bo
     """Sorted normal draws (or, undispersed, normal scores), with ties in random order."""
     latent = rng.standard_normal(ordering.rows.shape)
     for j, (column, rows) in enumerate(zip(latent, ordering.rows, strict=True)):
-        seen = ordering.starts[ordering.offsets[j + 1] - 1]
+        seen = ordering.observed(j)
         shuffled = rows[(ordering.level_at[j, :seen] + rng.random(seen)).argsort()]
         scores = column[shuffled] if dispersed else ndtri(np.arange(1, seen + 1) / (seen + 1))
         column[shuffled] = np.sort(scores)
@@ -73,6 +73,22 @@ class Chain:
             parameters = np.diff(ordering.offsets) - 2 + p - 1
             chain.collapsed[:] = parameters <= min(_COLLAPSE_MAX_PARAMETERS, n // 4)
         return chain
+
+    @property
+    def scan_seconds(self) -> float:
+        """A rough cost, for sizing slices of work; no result depends on the real clock."""
+        p, n = self.latent.shape
+        return 1e-9 * (2000 + n * p * (10 + 0.15 * p) + p**3)
+
+    def copy(self, rng: np.random.Generator) -> "Chain":
+        """The same state, with its own arrays and a new random stream."""
+        return replace(
+            self,
+            latent=self.latent.copy(),
+            precision=self.precision.copy(),
+            collapsed=self.collapsed.copy(),
+            stream=new_stream(rng),
+        )
 
     def climb(self, scans: int = CLIMBING_SCANS) -> None:
         """The first part of warm-up, which leaves the start quickly."""

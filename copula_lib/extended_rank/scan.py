@@ -35,6 +35,10 @@ class Ordering(NamedTuple):
             np.cumsum([0, *(len(column.starts) for column in columns)]),
         )
 
+    def observed(self, j: int) -> int:
+        """How many cells of column j are not gaps."""
+        return int(self.starts[self.offsets[j + 1] - 1])
+
 
 @step
 def _gather(

@@ -21,3 +21,7 @@ def tail_probabilities(level: float) -> tuple[float, float]:
     if not 0 < level < 1:
         raise ValueError(f"level must lie between 0 and 1, such as 0.95; got {level!r}")
     return (1 - level) / 2, (1 + level) / 2
+
+
+class ConvergenceWarning(UserWarning):
+    """A sampler stopped before it reached the precision that was asked of it."""

@@ -123,13 +123,13 @@ def _require_same_row_order(variables: Sequence[Any]) -> None:
             raise ValueError("the Series hold the same rows in different orders; align them first")
 
 
-def complete_rows(variables: Mapping[str, Any], least: int = 2) -> tuple[list[Column], int]:
+def complete_rows(variables: Sequence[tuple[Hashable, Any]], least: int = 2) -> tuple[list[Column], int]:
     """Variables measured on the same rows, without the rows that have a gap; and how many did."""
-    columns = [as_column(data, name) for name, data in variables.items()]
+    columns = [as_column(data, name) for name, data in variables]
     if len({len(column.values) for column in columns}) > 1:
         lengths = ", ".join(f"{column.name!r} has {len(column.values)}" for column in columns)
         raise ValueError(f"the columns differ in length: {lengths}")
-    _require_same_row_order(list(variables.values()))
+    _require_same_row_order([data for _, data in variables])
     gaps = np.isnan(columns[0].values)
     for column in columns[1:]:
         gaps |= np.isnan(column.values)
@@ -147,3 +147,16 @@ def complete_rows(variables: Mapping[str, Any], least: int = 2) -> tuple[list[Co
     for column in columns:
         require_variation(column)
     return columns, dropped
+
+
+def named_columns(data: Any, name: str) -> dict[Any, Any]:
+    """The variables in a table, a mapping or a 2-D array; or one variable under `name`."""
+    if isinstance(data, Mapping):
+        return dict(data)
+    if np.ndim(data) != 2:
+        return {name: data}
+    if hasattr(data, "columns"):
+        if len(set(data.columns)) < len(data.columns):
+            raise ValueError(f"two columns of {name} share a name")
+        return {label: data[label] for label in data.columns}
+    return {f"{name}[{k}]": column for k, column in enumerate(np.asanyarray(data).T)}

@@ -1,11 +1,14 @@
 """A whole table as checked columns, for the estimators of correlation matrices."""
 
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from copula_lib.numerics.arrays import Integers
 from copula_lib.ranks.columns import Column, Order, as_column, require_variation
+from copula_lib.ranks.levels import Levels
 
 MAX_ROWS = 10_000_000
 MAX_COLUMNS = 1_000
@@ -36,8 +39,7 @@ def as_table(table: Any, order: Order | None = None) -> tuple[pd.DataFrame, list
         raise ValueError(f"two columns are named {frame.columns[frame.columns.duplicated()][0]!r}")
     order = order or {}
     for name in order:
-        if name not in frame.columns:
-            raise ValueError(f"order names {name!r}, which is not a column")
+        position_of(name, frame)
     columns = [as_column(series, name, order.get(name)) for name, series in frame.items()]
     for column in columns:
         require_variation(column)
@@ -48,3 +50,30 @@ def as_table(table: Any, order: Order | None = None) -> tuple[pd.DataFrame, list
             names = f"{columns[first].name!r} and {columns[second].name!r}"
             raise ValueError(f"columns {names} are never observed in the same row")
     return frame, columns
+
+
+def describe_columns(columns: Sequence[Column], levels: Sequence[Levels]) -> pd.DataFrame:
+    """How each column was read: its distinct values, its gaps and the order of its labels."""
+    return pd.DataFrame(
+        {
+            "levels": [each.size for each in levels],
+            "missing": [len(each.codes) - each.starts[-1] for each in levels],
+            "coding": [column.coding for column in columns],
+        },
+        index=[column.name for column in columns],
+    )
+
+
+def position_of(name: Hashable, frame: pd.DataFrame) -> int:
+    """Where a column stands, or an error that lists the columns."""
+    names = frame.columns.tolist()
+    if name not in names:
+        shown = ", ".join(map(str, names[:20])) + (", ..." if len(names) > 20 else "")
+        raise ValueError(f"there is no column {name!r}; the columns are {shown}")
+    return names.index(name)
+
+
+def take_rows(frame: pd.DataFrame, rows: Sequence[Integers]) -> pd.DataFrame:
+    """A table whose column j holds that column's cells at `rows[j]`, with its dtype."""
+    taken = [frame.iloc[each, j].reset_index(drop=True) for j, each in enumerate(rows)]
+    return pd.concat(taken, axis=1).set_axis(frame.columns, axis=1)

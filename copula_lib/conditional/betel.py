@@ -1,0 +1,46 @@
+"""Conditional BETEL: a spline d(x)' beta with the moments d(x_i) (pseudo_i - tanh(d(x_i)' beta)).
+
+There is a moment vector for each row. The normal posterior of the same spline is the proposal, and
+as it shares the prior, a draw's weight is its BETEL over its normal likelihood.
+"""
+
+import numpy as np
+
+from copula_lib.approximate.empirical import solve
+from copula_lib.approximate.importance import effective_size, normalise, resample
+from copula_lib.conditional.levels import CovariateLevels
+from copula_lib.conditional.smoother import Component
+from copula_lib.conditional.spline import penalised_spline
+from copula_lib.numerics.arrays import Floats
+
+MAX_ROWS = 200_000
+_ROWS_PER_MOMENT = 30  # with fewer, zero too often falls outside the moments' hull
+
+
+def conditional_betel(
+    levels: CovariateLevels, pseudo: Floats, positions: Floats, draws: int, rng: np.random.Generator
+) -> tuple[list[Component], float]:
+    """The draws, and their effective size."""
+    n, d = positions.shape
+    size = int(np.clip(2.2 * n**0.2, 5, 16)) if d == 1 else int(np.clip(1.1 * n**0.2 + 0.9, 4, 7))
+    (basis, coefficients, members), working = penalised_spline(levels, size, draws, rng)
+    design, at_levels = basis(positions), basis(levels.positions)
+
+    # The smoothest functions come first. Those that the rows cannot support as moments keep their
+    # normal likelihood, as do those that a covariate with few values makes redundant.
+    count = min(design.shape[1], max(d + 1, n // _ROWS_PER_MOMENT))
+    roots = 1 / np.sqrt(working.variances[:, None])
+    scaled = at_levels[:, :count] * roots
+    directions, sizes, mixing = np.linalg.svd(scaled / np.linalg.norm(scaled, axis=0), full_matrices=False)
+    kept = sizes > 1e-2 * sizes[0]
+    residuals = (working.values[:, None] - at_levels @ coefficients) * roots
+    log_weights = 0.5 * ((directions[:, kept].T @ residuals) ** 2).sum(axis=0)
+
+    # Weighting a row by its precision leaves the moments' means at zero and sharpens the posterior.
+    fit = np.tanh(design @ coefficients.mean(axis=1))
+    instruments = mixing[kept] / np.linalg.norm(scaled, axis=0) @ design[:, :count].T / (1 - fit**2)
+    for k, beta in enumerate(coefficients.T):
+        log_weights[k] += solve(instruments * (pseudo - np.tanh(design @ beta)), True)[0]
+    weights = normalise(log_weights)
+    chosen = resample(weights, draws, rng)
+    return [Component(basis, coefficients[:, chosen], members)], effective_size(weights)

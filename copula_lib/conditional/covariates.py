@@ -1,0 +1,78 @@
+"""Maps a covariate, on whatever scale it comes, smoothly onto (0, 1)."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from copula_lib.numerics.arrays import Floats
+from copula_lib.ranks.columns import Column, as_column
+
+OVERHANG = 0.1  # how far past the data, as a share of their range, a curve may be read
+_SHARES = np.linspace(0, 1, 41)
+_EVEN_ENOUGH = 0.35  # a normal sample passes as it is; an exponential one does not
+_FEW_VALUES = 12
+
+
+@dataclass(frozen=True)
+class Covariate:
+    """Linear, unless the values are lopsided or long-tailed: then through asinh((x - centre) / s)."""
+
+    name: Hashable
+    labels: tuple[Any, ...] | None
+    low: float
+    high: float
+    values: Floats | None  # the distinct values, if there are few
+    bend: tuple[float, float] | None = None  # centre and s
+
+    @classmethod
+    def of(cls, column: Column, linear: bool) -> "Covariate":
+        distinct = np.unique(column.values)
+        few = distinct if len(distinct) <= _FEW_VALUES else None
+        low, high = float(distinct[0]), float(distinct[-1])
+        plain = cls(column.name, column.labels, low, high, few)
+        quantiles = distinct[np.rint(_SHARES * (len(distinct) - 1)).astype(int)]
+
+        def unevenness(candidate: "Covariate") -> float:
+            return np.abs(candidate.position(quantiles) - _SHARES).max()
+
+        if linear or len(distinct) == 2 or unevenness(plain) < _EVEN_ENOUGH:
+            return plain
+        bends = [
+            (centre, softness)
+            for centre in (low, quantiles[20], high)
+            for softness in np.abs(quantiles - centre)
+            if softness > 0
+        ]
+        return min((cls(column.name, column.labels, low, high, few, bend) for bend in bends), key=unevenness)
+
+    def position(self, values: Floats) -> Floats:
+        low, high = self.low, self.high
+        if self.bend:
+            values, low, high = (np.arcsinh((each - self.bend[0]) / self.bend[1]) for each in (values, low, high))
+        return (values - low) / (high - low)
+
+    def locate(self, points: Any) -> Floats:
+        """The positions of a user's points, which must lie in or near the data."""
+        values = as_column(np.atleast_1d(points), self.name, self.labels).values
+        positions, linear = self.position(values), (values - self.low) / (self.high - self.low)
+        for at in np.flatnonzero(~(np.abs(linear - 0.5) <= 0.5 + OVERHANG))[:1]:
+            raise ValueError(
+                f"{self.name!r} = {values[at]:g} is missing or far outside the data, "
+                f"which run from {self.low:g} to {self.high:g}"
+            )
+        return positions.clip(-OVERHANG, 1 + OVERHANG)
+
+    def grid(self, size: int) -> Any:
+        """Points across the data, evenly spread in position; or each value, if there are few."""
+        if self.labels is not None:
+            codes = np.arange(self.low, self.high + 1) if self.values is None else self.values
+            return [self.labels[int(code)] for code in codes]
+        if self.values is not None:
+            return self.values
+        if self.bend is None:
+            return np.linspace(self.low, self.high, size)
+        centre, softness = self.bend
+        ends = np.arcsinh((np.array([self.low, self.high]) - centre) / softness)
+        return (centre + softness * np.sinh(np.linspace(*ends, size))).clip(self.low, self.high)

@@ -1,0 +1,111 @@
+"""The posterior of a conditional dependence curve."""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from copula_lib.approximate.draws import Draws
+from copula_lib.conditional.covariates import Covariate
+from copula_lib.conditional.smoother import Component
+from copula_lib.numerics.arrays import Floats
+from copula_lib.numerics.checks import check_count, tail_probabilities
+
+MAX_CURVE_VALUES = 200_000_000
+_BLOCK = 1000
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Curve:
+    """Made by `conditional_dependence`.
+
+    Points are values of the covariate; with several, a table or an array with a column for each.
+    """
+
+    responses: tuple[Hashable, Hashable]
+    covariates: Sequence[Covariate]
+    measure: str
+    method: str
+    n: int
+    dropped: int  # rows left out because of a gap
+    uninformative: int  # rows among whose neighbours a response does not vary
+    ess: float
+    components: Sequence[Component]
+    fisher: bool
+
+    def __repr__(self) -> str:
+        given = ", ".join(str(each.name) for each in self.covariates)
+        return (
+            f"Curve({self.measure} of {self.responses[0]} and {self.responses[1]} given {given}, "
+            f"method={self.method}, n={self.n}, dropped={self.dropped})"
+        )
+
+    def grid(self, size: int | None = None) -> pd.DataFrame:
+        """Points across the data: `size` for each continuous covariate, crossed."""
+        size = (50, 20, 5, 3, 3, 3)[len(self.covariates) - 1] if size is None else size
+        check_count("the number of points", size, least=2)
+        check_count("the number of points", size ** len(self.covariates), most=1_000_000)
+        points = product(*(each.grid(size) for each in self.covariates))
+        return pd.DataFrame(points, columns=[each.name for each in self.covariates])
+
+    def _positions(self, points: Any) -> Floats:
+        names = [each.name for each in self.covariates]
+        if isinstance(points, Mapping | pd.DataFrame) and all(name in points for name in names):
+            columns = [points[name] for name in names]
+        elif isinstance(points, Mapping) or (isinstance(points, pd.DataFrame) and set(points) & set(names)):
+            raise ValueError(f"points need a column for each of {names}")
+        else:
+            table = np.asarray(points, dtype=None if hasattr(points, "dtype") else object)
+            table = table.reshape(-1, 1) if len(names) == 1 and table.ndim < 2 else np.atleast_2d(table)
+            if table.shape[1:] != (len(names),):
+                raise ValueError(f"points need a column for each of {names}; got shape {table.shape}")
+            columns = list(table.T)
+        return np.column_stack([each.locate(column) for each, column in zip(self.covariates, columns, strict=True)])
+
+    def _blocks(self, positions: Floats) -> Iterator[Floats]:
+        """(points, draws) values of the measure, a block of points at a time."""
+        count = sum(len(each.draws) for each in self.components)
+        for start in range(0, max(len(positions), 1), _BLOCK):
+            block = positions[start : start + _BLOCK]
+            values = np.empty((len(block), count))
+            for basis, coefficients, draws in self.components:
+                values[:, draws] = basis(block) @ coefficients
+            yield np.tanh(values, out=values) if self.fisher else values.clip(-1, 1)
+
+    def draws(self, points: Any) -> Floats:
+        """(draws, points) values of the measure; a row is one whole curve."""
+        positions = self._positions(points)
+        count = sum(len(each.draws) for each in self.components)
+        check_count("draws x points", count * len(positions), least=0, most=MAX_CURVE_VALUES)
+        return np.concatenate(list(self._blocks(positions))).T
+
+    def predict(self, points: Any = None, level: float = 0.95, simultaneous: bool = False) -> pd.DataFrame:
+        """The posterior mean with a band, at `points` or else on `grid()`.
+
+        A simultaneous band holds whole curves, at all the points at once, with probability `level`.
+        """
+        positions, tails = self._positions(self.grid() if points is None else points), tail_probabilities(level)
+        parts, worst = [], 0.0
+        for values in self._blocks(positions):
+            ordered = np.sort(values, axis=1)  # quicker than a quantile's partition
+            ranks = np.rint(np.array([tails[0], 0.5, tails[1]]) * (values.shape[1] + 1) - 1)
+            lower, median, upper = ordered[:, ranks.clip(0, values.shape[1] - 1).astype(int)].T
+            parts.append(np.column_stack([values.mean(axis=1), lower, upper, median]))
+            if simultaneous:
+                reach = np.where(values.T > median, upper - median, median - lower)
+                worst = np.maximum(worst, (abs(values.T - median) / (reach + 1e-12)).max(axis=1, initial=0))
+        table = np.concatenate(parts)
+        if simultaneous:
+            stretch, median = max(1.0, np.quantile(worst, level)), table[:, 3:]
+            table[:, 1:3] = (median + stretch * (table[:, 1:3] - median)).clip(-1, 1)
+        return pd.DataFrame(table[:, :3], columns=["mean", "lower", "upper"])
+
+    def difference(self, first: Any, second: Any) -> Draws:
+        """The posterior of the measure at the point `first` minus that at `second`."""
+        values = [self.draws(point) for point in (first, second)]
+        if any(each.shape[1] != 1 for each in values):
+            raise ValueError("a difference is between two single points")
+        return Draws((values[0] - values[1])[:, 0], self.ess)

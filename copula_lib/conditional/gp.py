@@ -1,0 +1,57 @@
+"""The Gaussian process: a squared-exponential kernel with a length for each covariate."""
+
+from functools import partial
+from itertools import combinations_with_replacement, product
+
+import numpy as np
+from scipy.linalg.lapack import dpstrf, dtrtri
+
+from copula_lib.conditional.covariates import OVERHANG
+from copula_lib.conditional.levels import CovariateLevels
+from copula_lib.conditional.smoother import Basis, Component, smooth
+from copula_lib.numerics.arrays import Floats
+
+MEANS = {"zero": -1, "linear": 1, "quadratic": 2}  # the degree of each
+_LENGTHS = {1: np.geomspace(0.035, 0.9, 9), 2: np.geomspace(0.12, 1.6, 5)}
+_USUAL_LENGTH, _LENGTH_SPREAD = 0.25, 0.55  # a log-normal prior, for one covariate
+_SAMPLED_LENGTHS = 48  # for three or more covariates, where a grid would be too large
+
+
+def polynomial_mean(degree: int, positions: Floats) -> Floats:
+    """All monomials up to `degree` of the centred positions."""
+    centred, axes = positions - 0.5, range(positions.shape[1])
+    terms = [each for k in range(degree + 1) for each in combinations_with_replacement(axes, k)]
+    return np.array([centred[:, list(each)].prod(axis=1) for each in terms]).reshape(-1, len(centred)).T
+
+
+def _kernel(a: Floats, b: Floats) -> Floats:
+    return np.exp(a @ b.T - 0.5 * (a**2).sum(axis=1)[:, None] - 0.5 * (b**2).sum(axis=1))
+
+
+def _features(lengths: Floats, anchors: Floats, whitening: Floats, positions: Floats) -> Floats:
+    return _kernel(positions / lengths, anchors) @ whitening
+
+
+def _basis(lengths: Floats, candidates: Floats) -> Basis:
+    """Functions whose inner product is the kernel, to 1e-5 at the candidates (pivoted Cholesky)."""
+    scaled = candidates / lengths
+    factor, pivots, rank, _ = dpstrf(_kernel(scaled, scaled), tol=1e-5)
+    whitening = np.triu(dtrtri(factor[:rank, :rank])[0])
+    return partial(_features, lengths, scaled[pivots[:rank] - 1], whitening)
+
+
+def gaussian_process(
+    levels: CovariateLevels, mean: str, draws: int, rng: np.random.Generator
+) -> list[Component]:
+    d = levels.positions.shape[1]
+    if d in _LENGTHS:
+        lengths = np.array(list(product(_LENGTHS[d], repeat=d)))
+        line = np.linspace(-OVERHANG, 1 + OVERHANG, 56 if d == 1 else 14)
+        candidates = np.array(list(product(line, repeat=d)))
+    else:
+        fixed = np.random.default_rng(0)  # a quadrature rule, the same for every fit
+        lengths = np.exp(fixed.uniform(np.log(0.2), np.log(3), (_SAMPLED_LENGTHS, d)))
+        candidates = np.vstack([levels.positions, fixed.uniform(-OVERHANG, 1 + OVERHANG, (100, d))])
+    bases = [_basis(each, candidates) for each in lengths]
+    log_priors = -0.5 * ((np.log(lengths / (_USUAL_LENGTH * d)) / _LENGTH_SPREAD) ** 2).sum(axis=1)
+    return smooth(levels, partial(polynomial_mean, MEANS[mean]), bases, log_priors, draws, rng)[0]

@@ -1,0 +1,63 @@
+"""The measure at each covariate level, as the noisy observations W that a smoother takes."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from copula_lib.conditional.cells import partition
+from copula_lib.numerics.arrays import Floats
+
+_SMALLEST_LEVEL = 6
+_NEIGHBOURHOOD = 150  # rows, at least, over which a noise variance is averaged
+_LARGEST_MEASURE = 0.999
+_LEAST_NOISE = 0.02
+
+
+class Working(NamedTuple):
+    """W and its variance, at each level."""
+
+    values: Floats
+    variances: Floats
+
+
+@dataclass(frozen=True)
+class CovariateLevels:
+    positions: Floats  # (levels, covariates)
+    sizes: Floats
+    estimates: Floats
+    pilot: Floats  # a rough local mean of the estimates
+    noise: Floats  # the variance that one row contributes, on Fisher's scale
+
+    @classmethod
+    def of(cls, pseudo: Floats, positions: Floats) -> "CovariateLevels":
+        n, d = positions.shape
+        largest = n / (24 if n < 3000 else 48) / (1 if d == 1 else 4)
+        smallest = max(_SMALLEST_LEVEL, n // 600 if d > 2 else 0)
+        groups = list(partition(positions, smallest, largest, widest=0.08 if d == 1 else 0.5))
+        rows, sizes = np.concatenate(groups), np.array([len(each) for each in groups])
+        starts = sizes.cumsum() - sizes
+        centres = np.add.reduceat(positions[rows], starts) / sizes[:, None]
+        estimates = np.add.reduceat(pseudo[rows], starts) / sizes
+        squares = np.add.reduceat((pseudo[rows] - np.repeat(estimates, sizes)) ** 2, starts)
+
+        # A level's own variance moves with its estimate, and weighting by it would bias the fit.
+        distances = ((centres[:, None] - centres) ** 2).sum(axis=2)
+        nearest = distances.argsort(axis=1)
+        enough = (sizes[nearest].cumsum(axis=1) < max(_NEIGHBOURHOOD, n / 50)).sum(axis=1)
+        reach = np.sort(distances, axis=1)[range(len(sizes)), enough.clip(max=len(sizes) - 1)]
+        kernel = np.exp(-0.5 * distances / (reach[:, None] + 1e-12))
+        pilot = (kernel @ (sizes * estimates) / (kernel @ sizes)).clip(-_LARGEST_MEASURE, _LARGEST_MEASURE)
+        noise = kernel @ squares / (kernel @ ((sizes - 1) * (1 - pilot**2) ** 2))
+        return cls(centres, sizes.astype(float), estimates, pilot, noise.clip(_LEAST_NOISE))
+
+    def working(self, fit: Floats, fisher: bool) -> Working:
+        """On Fisher's scale, linearised about the current `fit` of the measure.
+
+        atanh of a level's own estimate would be biased, and can be infinite.
+        """
+        fit = fit.clip(-_LARGEST_MEASURE, _LARGEST_MEASURE)
+        slope = 1 - fit**2
+        if fisher:
+            return Working(np.arctanh(fit) + (self.estimates - fit) / slope, self.noise / self.sizes)
+        return Working(self.estimates, self.noise * slope**2 / self.sizes)

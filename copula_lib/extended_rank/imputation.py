@@ -1,0 +1,53 @@
+"""Multiple imputation from the latents of the missing cells."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from copula_lib.extended_rank.chain import Chain
+from copula_lib.extended_rank.runner import running
+from copula_lib.numerics.arrays import Floats, Integers
+from copula_lib.numerics.checks import check_count
+from copula_lib.numerics.diagnostics import mean_size
+from copula_lib.ranks.table import take_rows
+
+MAX_IMPUTED_CELLS = 500_000_000
+
+
+def donors(chain: Chain, j: int) -> Integers:
+    """For each row, the row whose value it takes in column j: its own, unless that is a gap.
+
+    A gap takes the observed cell with the nearest latent. The observed quantiles would not do:
+    they are biased when the gaps depend on other columns.
+    """
+    rows, latent, seen = chain.ordering.rows[j], chain.latent[j], chain.ordering.observed(j)
+    source = np.arange(len(rows))
+    if seen < len(rows):
+        observed = rows[latent[rows[:seen]].argsort()]
+        midpoints = (latent[observed[1:]] + latent[observed[:-1]]) / 2
+        source[rows[seen:]] = observed[np.searchsorted(midpoints, latent[rows[seen:]])]
+    return source
+
+
+def impute(
+    data: pd.DataFrame,
+    pairs: Floats,
+    thin: int,
+    chains: Sequence[Chain],
+    m: int,
+    rng: np.random.Generator,
+) -> list[pd.DataFrame]:
+    """Carry the chains on, and complete the table at states far enough apart to be independent."""
+    check_count("m", m)
+    check_count("m x rows x columns", m * data.size, most=MAX_IMPUTED_CELLS)
+    scans_per_effective_draw = thin * pairs[0].size / mean_size(pairs).min()
+    spacing = int(np.clip(2 * scans_per_effective_draw, 10, 1000))
+    states, tables = [chain.copy(rng) for chain in chains[:m]], list[pd.DataFrame]()
+    with running(states) as runner:
+        while len(tables) < m:
+            runner.skip(spacing, f"Imputing ({len(tables)} of {m})")
+            for chain in states[: m - len(tables)]:
+                rows = [donors(chain, j) for j in range(data.shape[1])]
+                tables.append(take_rows(data, rows).set_axis(data.index))
+    return tables

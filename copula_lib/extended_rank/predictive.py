@@ -1,0 +1,115 @@
+"""The posterior predictive: a latent normal row, read through each column's margin."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from copula_lib.extended_rank.chain import Chain
+from copula_lib.extended_rank.imputation import donors
+from copula_lib.extended_rank.summaries import blocks, to_matrices
+from copula_lib.numerics.arrays import Floats, Integers
+from copula_lib.numerics.checks import check_count
+from copula_lib.numerics.normal import UNBOUNDED
+from copula_lib.numerics.stream import new_stream
+from copula_lib.numerics.truncated import draw_truncated
+from copula_lib.ranks.columns import Column
+from copula_lib.ranks.levels import Levels, sort_levels
+from copula_lib.ranks.table import MAX_CELLS, position_of, take_rows
+
+_MATRICES = 1000  # posterior draws that the predicted rows share
+_SWEEPS = 60
+
+
+@dataclass(frozen=True)
+class Predictive:
+    data: pd.DataFrame
+    coded: Sequence[Column]
+    levels: Sequence[Levels]
+    cuts: Sequence[Floats]  # between each column's levels, on the latent scale
+    pairs: Floats  # (pair, draw)
+
+    @classmethod
+    def of(
+        cls, data: pd.DataFrame, coded: Sequence[Column], pairs: Floats, chains: Sequence[Chain]
+    ) -> "Predictive":
+        """The margins are those of the completed table, since gaps may depend on other columns."""
+        levels, cuts = [sort_levels(column.values) for column in coded], []
+        for j, each in enumerate(levels):
+            counts = np.bincount(np.concatenate([each.codes[donors(chain, j)] for chain in chains]))
+            cuts.append(ndtri(counts.cumsum()[:-1] / counts.sum()))
+        return cls(data, coded, levels, cuts, pairs.reshape(len(pairs), -1))
+
+    def examples(self, j: int) -> Integers:
+        """A row for each level of column j."""
+        return self.levels[j].rows[self.levels[j].starts[:-1]]
+
+    def matrices(self, draws: Integers, positions: Sequence[int]) -> Floats:
+        """These draws' correlation matrices, for the columns at `positions`."""
+        return to_matrices(self.pairs[:, draws], len(self.coded))[:, positions][:, :, positions]
+
+    def _code(self, j: int, value: Any) -> float:
+        column, series = self.coded[j], self.data.iloc[:, j]
+        if column.labels is not None and value in column.labels:
+            return column.labels.index(value)
+        if series.dtype.kind in "mM":
+            return (pd.Series([value], dtype=series.dtype)[0] - series.min()).total_seconds()
+        if column.labels is None and isinstance(value, Real | np.bool_) and value == value:
+            return float(value)
+        allowed = f"one of {column.coding}" if column.labels else "a number"
+        raise ValueError(f"given {column.name!r} must be {allowed}; got {value!r}")
+
+    def _box(self, j: int, wanted: Any) -> tuple[float, float]:
+        """The latent interval of a range of values; an unseen value spans its two neighbours."""
+        column = self.coded[j]
+        values = column.values[self.examples(j)]
+        is_range = isinstance(wanted, tuple | list) and len(wanted) == 2
+        low, high = wanted if is_range else (wanted, wanted)
+        low = -np.inf if is_range and low is None else self._code(j, low)
+        high = np.inf if is_range and high is None else self._code(j, high)
+        first, last = np.searchsorted(values, low), np.searchsorted(values, high, "right")
+        if low > high or first == len(values) or last == 0:
+            raise ValueError(f"given {column.name!r} = {wanted!r} lies outside the observed values")
+        if first == last:
+            first, last = first - 1, last + 1
+        edges = np.concatenate([[-UNBOUNDED], self.cuts[j], [UNBOUNDED]])
+        return edges[first], edges[last]
+
+    def draw(self, n: int, given: Mapping[Any, Any], rng: np.random.Generator) -> pd.DataFrame:
+        p = len(self.coded)
+        check_count("n", n, most=MAX_CELLS // p)
+        fixed = [position_of(name, self.data) for name in given]
+        boxes = [self._box(j, wanted) for j, wanted in zip(fixed, given.values(), strict=True)]
+        positions = fixed + [j for j in range(p) if j not in fixed]
+        draws = rng.integers(self.pairs.shape[1], size=min(n, _MATRICES))
+        each = -(-n // len(draws))
+        latent = np.empty((p, each, len(draws)))
+        for block in blocks(len(draws), p, p + each):
+            roots = np.linalg.cholesky(self.matrices(draws[block], positions))
+            noise = rng.standard_normal((len(roots), p, each))
+            if boxes:
+                _constrain(noise[:, : len(boxes)], roots[:, : len(boxes), : len(boxes)], boxes, rng)
+            latent[positions, :, block] = (roots @ noise).transpose(1, 2, 0)
+        codes = (np.searchsorted(self.cuts[j], latent[j].ravel()[:n]) for j in range(p))
+        return take_rows(self.data, [self.examples(j)[each] for j, each in enumerate(codes)])
+
+
+def _constrain(
+    noise: Floats, roots: Floats, boxes: Sequence[tuple[float, float]], rng: np.random.Generator
+) -> None:
+    """Replace `noise` by white noise conditioned on roots @ noise lying in the boxes, by Gibbs."""
+    precision = np.linalg.inv(roots @ roots.transpose(0, 2, 1))
+    latent, stream = np.zeros(noise.shape), new_stream(rng)
+    drawn = np.empty(latent[:, 0].size)
+    for _ in range(_SWEEPS if len(boxes) > 1 else 1):
+        for j, box in enumerate(boxes):
+            root = np.sqrt(precision[:, j, j, None])
+            mean = latent[:, j] * root - (precision[:, j, None] @ latent)[:, 0] / root
+            lower, upper = (np.repeat(edge * root, mean.shape[1]) for edge in box)
+            draw_truncated(lower, upper, mean.ravel(), stream, drawn)
+            latent[:, j] = drawn.reshape(mean.shape) / root
+    noise[:] = np.linalg.solve(roots, latent)

@@ -1,0 +1,72 @@
+"""Runs chains side by side on threads, in slices short enough for Ctrl-C and a progress bar."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from operator import methodcaller
+from typing import Any
+
+import numba
+import numpy as np
+
+from copula_lib.extended_rank.chain import CLIMBING_SCANS, Chain
+from copula_lib.numerics.arrays import Floats
+
+_SLICE_SECONDS = 0.1
+
+
+@dataclass
+class Runner:
+    """Each chain owns its random stream, so neither threads nor slices change the draws."""
+
+    chains: Sequence[Chain]
+    pool: ThreadPoolExecutor
+    bar: Any  # a rich Progress with one task, or None
+
+    def _slices(self, count: int, thin: int, label: str) -> Iterator[tuple[int, int]]:
+        size = max(1, int(_SLICE_SECONDS / (thin * self.chains[0].scan_seconds)))
+        for start in range(0, count, size):
+            if self.bar:
+                self.bar.update(0, description=label, completed=start, total=count)
+            yield start, min(size, count - start)
+
+    def warm_up(self, scans: int) -> None:
+        for _, size in self._slices(CLIMBING_SCANS, 1, "Starting"):
+            list(self.pool.map(methodcaller("climb", size), self.chains))
+        for chain in self.chains:
+            chain.settle()
+        self.skip(scans, "Warming up")
+
+    def skip(self, scans: int, label: str) -> None:
+        for _, size in self._slices(scans, 1, label):
+            list(self.pool.map(methodcaller("draw", 1, size), self.chains))
+
+    def draw(self, draws: int, thin: int = 1, label: str = "Sampling") -> Floats:
+        """(pair, chain, draw) correlations."""
+        p = len(self.chains[0].latent)
+        out = np.empty((p * (p - 1) // 2, len(self.chains), draws))
+        for start, size in self._slices(draws, thin, label):
+            results = self.pool.map(methodcaller("draw", size, thin), self.chains)
+            for chain, result in enumerate(results):
+                out[:, chain, start : start + size] = result.T
+        return out
+
+
+@contextmanager
+def running(
+    chains: Sequence[Chain], threads: int | None = None, progress: bool | None = None
+) -> Iterator[Runner]:
+    """By default, on as many threads as numba may use, with a bar if standard error is a terminal."""
+    with ExitStack() as stack:
+        pool = ThreadPoolExecutor(threads or numba.config.NUMBA_NUM_THREADS)
+        stack.callback(pool.shutdown, cancel_futures=True)
+        bar = None
+        if sys.stderr.isatty() if progress is None else progress:
+            from rich.console import Console
+            from rich.progress import Progress
+
+            bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
+            bar.add_task("Starting")
+        yield Runner(chains, pool, bar)

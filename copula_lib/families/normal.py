@@ -1,0 +1,64 @@
+"""The Gaussian copula."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy.special import ndtr
+
+from copula_lib.families.base import Family
+from copula_lib.numerics.arrays import Floats
+from copula_lib.numerics.bivariate_normal import bivariate_cdfs
+from copula_lib.numerics.jit import kernel
+from copula_lib.numerics.normal import PEAK, quantile
+
+
+@kernel
+def _quantiles(u: Floats) -> Floats:
+    out = np.empty(len(u))
+    for i in range(len(u)):
+        out[i] = quantile(u[i])
+    return out
+
+
+@kernel
+def _joint_terms(a: Floats, b: Floats, rho: float, out: Floats) -> float:
+    """The log ratio of the density of b given a to that of b."""
+    variance = (1.0 - rho) * (1.0 + rho)
+    constant, half_precision = -0.5 * np.log(variance), 0.5 / variance
+    total = 0.0
+    for i in range(len(out)):
+        out[i] = constant + 0.5 * b[i] ** 2 - half_precision * (b[i] - rho * a[i]) ** 2
+        total += out[i]
+    return total
+
+
+class Elliptical(Family):
+    """What the normal and t families share: rho, and tau = (2 / pi) asin(rho)."""
+
+    parameter_name: ClassVar[str] = "rho"
+    bounds = (-1.0, 1.0)
+
+    def tau(self, parameter: Any) -> Any:
+        return np.arcsin(parameter) * (2 / np.pi)
+
+    def _parameter(self, tau: Any) -> Any:
+        return np.sin(np.pi / 2 * tau)
+
+
+class Normal(Elliptical):
+    name = "normal"
+
+    def scores(self, u: Floats) -> Floats:
+        return _quantiles(np.ascontiguousarray(u))
+
+    def score_slopes(self, u: Floats, scores: Floats) -> Floats:
+        return np.exp(0.5 * scores**2) / PEAK
+
+    def joint_terms(self, a: Floats, b: Floats, parameter: float, out: Floats) -> float:
+        return _joint_terms(a, b, parameter, out)
+
+    def _cdf(self, u: Floats, v: Floats, parameter: float) -> Floats:
+        return bivariate_cdfs(self.scores(u), self.scores(v), parameter)
+
+    def _conditional_quantile(self, u: Floats, w: Floats, parameter: Floats) -> Floats:
+        return ndtr(parameter * self.scores(u) + np.sqrt(1 - parameter**2) * self.scores(w))

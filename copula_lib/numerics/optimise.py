@@ -1,0 +1,77 @@
+"""Newton's method for likelihoods, in one dimension and in several."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from copula_lib.numerics.arrays import Floats
+from copula_lib.numerics.jit import kernel
+from copula_lib.numerics.linalg import cholesky, dot, solve_lower, solve_upper
+
+_MAX_STEPS = 200
+_LAST_STEP = 1e-4  # convergence is quadratic, so taking a step this small ends within about 1e-8
+
+
+def maximise_scalar(
+    derivatives: Callable[[float], tuple[float, float]], start: float, low: float, high: float
+) -> tuple[float, bool]:
+    """A local maximum in [low, high], and whether it is a turning point and not an edge.
+
+    `derivatives` gives the slope and the curvature. Newton steps that leave the bracket, or meet
+    the wrong curvature, give way to bisection.
+    """
+    point = min(max(start, low), high)
+    for _ in range(_MAX_STEPS):
+        slope, curvature = derivatives(point)
+        low, high = (low, point) if slope < 0 else (point, high)
+        move = -slope / curvature if -math.inf < curvature < 0 else math.nan
+        if low <= point + move <= high:
+            point += move
+            if abs(move) < _LAST_STEP and abs(move * slope) < 1e-5:
+                return point, True
+        elif high - low < 1e-9:
+            break
+        else:
+            point = (low + high) / 2
+    return point, False
+
+
+@kernel
+def newton_step(gradient: Floats, information: Floats) -> tuple[Floats, float]:
+    """information^-1 gradient, and its product with the gradient; ridged if not a maximum."""
+    ridge = 0.0
+    factor, move = information.copy(), gradient.copy()
+    while not abs(cholesky(factor)) < np.inf and ridge < 1e12:
+        ridge = 10.0 * ridge + 1e-8
+        factor = information.copy()
+        for i in range(len(move)):
+            factor[i, i] += ridge * (1.0 + abs(factor[i, i]))
+    solve_lower(factor, move)
+    solve_upper(factor, move)
+    return move, dot(move, gradient)
+
+
+def maximise(
+    objective: Callable[[Floats], tuple[float, Floats, Floats]], start: Floats
+) -> tuple[Floats, float, Floats, bool]:
+    """The maximiser, the maximum, the information there, and whether the steps converged.
+
+    `objective` gives a log likelihood, its gradient and the lower triangle of its information.
+    """
+    point = start
+    value, gradient, information = objective(point)
+    for _ in range(_MAX_STEPS):
+        move, gain = newton_step(gradient, information)
+        if gain < _LAST_STEP**2:
+            return point + move, value + gain / 2, information, True
+        for _ in range(50):
+            trial = objective(point + move)
+            if trial[0] > value - 1e-13 * abs(value):
+                break
+            move /= 2
+        else:
+            break
+        point = point + move
+        value, gradient, information = trial
+    return point, value, information, False

@@ -1,0 +1,63 @@
+"""Tables as CSV and LaTeX, with users' text kept as text."""
+
+import os
+import re
+from typing import Any
+
+import pandas as pd
+
+from copula_lib.tables.atomic import write_text
+
+_FORMULA = r"^(?![-+]?[\d.,]+(?:[eE][-+]?\d+)?$)(?=[=+\-@\t\r])"
+_LATEX = {char: rf"\{char}" for char in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "*": "{*}",
+    "\n": " ",
+}
+
+
+def _inert(value: Any) -> Any:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    return re.sub(_FORMULA, "'", value) if isinstance(value, str) else value
+
+
+def csv_text(table: pd.DataFrame, float_format: str | None = None) -> str:
+    safe = table.copy()
+    for position, (_, series) in enumerate(table.items()):
+        if series.dtype.kind == "O":
+            changed = {each: _inert(each) for each in series.dropna().unique() if _inert(each) != each}
+            if changed:
+                safe.isetitem(position, series.astype(object).replace(changed))
+    header = [_inert(str(name)) for name in table.columns]
+    return safe.to_csv(index=False, header=header, lineterminator="\n", float_format=float_format)
+
+
+def write_csv(table: pd.DataFrame, path: str | os.PathLike[str], float_format: str | None = None) -> None:
+    write_text(path, csv_text(table, float_format))
+
+
+def _latex_cell(value: Any) -> str:
+    if pd.isna(value):
+        return "--"
+    if isinstance(value, float):
+        value = f"{value:.3f}"
+    text = str(value).translate(str.maketrans(_LATEX))
+    return re.sub(r"^-(?=\d)", "$-$", text)
+
+
+def write_latex(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
+    """A longtable, for a document that loads booktabs and longtable."""
+    head, *body = (
+        " & ".join(map(_latex_cell, row)) + r" \\"
+        for row in (table.columns, *table.itertuples(index=False))
+    )
+    numeric = (table[name].astype(str).str.match(r"-?\d").any() for name in table)
+    columns = "".join("r" if each else "l" for each in numeric)
+    lines = [rf"\begin{{longtable}}{{{columns}}}", r"\toprule", head, r"\midrule", r"\endhead"]
+    write_text(path, "\n".join([*lines, *body, r"\bottomrule", r"\end{longtable}", ""]))

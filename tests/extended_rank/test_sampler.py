@@ -1,0 +1,105 @@
+"""The sampler against exact posteriors, other software, and simulation-based calibration."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import copula_lib as cl
+from copula_lib.extended_rank.chain import Chain, Prior
+from copula_lib.extended_rank.scan import Ordering
+from copula_lib.numerics.diagnostics import mean_size
+from copula_lib.ranks.levels import sort_levels
+from tests.references import FIXTURES, answers, columns, peer_cases
+
+POSTERIORS = answers("rank_posteriors.json")
+CASES = [(np.c_[np.arange(len(case["y"])), case["y"]], case) for case in POSTERIORS["exact"]]
+CASES += [(np.transpose(columns(case["file"])), case) for case in POSTERIORS["long_run"]]
+CASES += [(np.transpose(columns(file)), case) for file, case in peer_cases("sbgcop")]
+
+
+def start(values, prior, rng, moves=True, collapse=False):
+    chain = Chain.start(Ordering.of([sort_levels(each) for each in values.T]), prior, rng, moves)
+    chain.climb()
+    chain.settle()
+    if collapse:
+        chain.collapsed[:] = np.diff(chain.ordering.offsets) <= 5
+    return chain
+
+
+@pytest.mark.parametrize("draws", [None, 20_000])
+@pytest.mark.parametrize(("table", "answer"), CASES)
+def test_matches_exact_and_long_run_posteriors(table, answer, draws):
+    posterior = cl.rank_likelihood(table, seed=1, draws=draws and draws // (1 + len(table) // 300))
+    (fit,) = posterior.summary().itertuples()
+    theirs = max(answer["mcse_mean"], answer.get("mcse_mean_between_chains", 0))
+    error = np.hypot(fit.mcse, theirs)
+    assert fit.rhat < 1.01 and fit.ess >= 400
+    assert fit.mean == pytest.approx(answer["mean"], abs=3.5 * error)
+    assert fit.sd == pytest.approx(answer["sd"], abs=5 * error)
+    if "accepted" in answer:
+        for quantile, share in ((answer["q025"], 0.025), (answer["q975"], 0.975)):
+            tolerance = 4 * np.sqrt(0.025 * (1 / fit.ess_tail + 1 / answer["accepted"]))
+            assert np.mean(posterior.pairs < quantile) == pytest.approx(share, abs=tolerance)
+
+
+def test_the_survey_matches_sbgcop():
+    posterior = cl.rank_likelihood(cl.dataset("gss1994"), seed=1, draws=1500)
+    theirs = pd.read_csv(FIXTURES / "gss1994_sbgcop.csv").groupby("quantity")
+    regression = posterior.regression().rename(columns={"response": "row", "predictor": "col"})
+    for quantity, ours in (("correlation", posterior.summary()), ("regression", regression)):
+        both = ours.merge(theirs.get_group(quantity), on=["row", "col"], suffixes=("", "_r"))
+        errors = (both["mean"] - both["mean_r"]) / np.hypot(both["mcse"], both["mcse_mean"])
+        assert len(both) == len(ours)
+        assert errors.abs().max() < 4
+        assert (both["sd"] / both["sd_r"]).between(0.92, 1.08).all()
+
+
+@pytest.mark.parametrize("sampler", ["plain", "moves", "collapsed"])
+def test_each_sampler_matches_rejection_with_ties_gaps_and_a_full_prior(sampler):
+    table = np.array([[0, 0, 1], [1, 0, np.nan], [1, 1, 0], [2, 1, 1], [np.nan, 1, 1]])
+    centre = np.array([[1, 0.6, -0.3], [0.6, 2, 0.2], [-0.3, 0.2, 0.5]])
+    prior, rng = Prior.of(3, 5, centre), np.random.default_rng(1)
+    covariance = stats.invwishart(prior.df, prior.scale).rvs(150_000, rng)
+    roots, kept = np.linalg.cholesky(covariance), np.zeros(len(covariance))
+    for _ in range(20):
+        z = roots @ rng.standard_normal((len(roots), 3, 5))
+        j, a, b = np.nonzero(table.T[:, :, None] < table.T[:, None, :])
+        kept += (z[:, j, a] < z[:, j, b]).all(axis=1)
+    sd, (rows, cols) = np.sqrt(covariance.diagonal(0, 1, 2)), np.triu_indices(3, 1)
+    exact = covariance[:, rows, cols] / (sd[:, rows] * sd[:, cols])
+    chain = start(table, prior, rng, moves=sampler != "plain", collapse=sampler == "collapsed")
+    draws = chain.draw(100_000)
+    for power in (1, 2):
+        ours = draws**power
+        error = ours.std(axis=0) * np.sqrt(1 / mean_size(ours.T[:, None]) + kept @ kept / kept.sum() ** 2)
+        assert (abs(ours.mean(axis=0) - kept @ exact**power / kept.sum()) < 4 * error).all()
+
+
+@pytest.mark.parametrize(
+    ("level_counts", "missing"),
+    [
+        ([[1] * 60, [40, 20]], 0),
+        ([[1] * 48, [20] + [1] * 28, [6, 30, 12], [3] * 16], 12),
+    ],
+    ids=["p=2", "p=4 with ties and gaps"],
+)
+def test_simulation_based_calibration(level_counts, missing):
+    """The true value's rank among the draws is uniform, and so is that of the log determinant."""
+    p, n, rng = len(level_counts), 60, np.random.default_rng(2)
+    prior, pairs, ranks = Prior.of(p), np.triu_indices(p, 1), []
+    for covariance in stats.invwishart(prior.df, prior.scale).rvs(1000, rng):
+        z, table = rng.multivariate_normal(np.zeros(p), covariance, n), np.full((n, p), np.nan)
+        for j, counts in enumerate(level_counts):
+            seen = rng.permutation(n)[missing:]
+            table[seen[z[seen, j].argsort()], j] = np.repeat(np.arange(len(counts)), counts)
+        chain = start(table, prior, rng, collapse=True)
+        chain.draw(1, thin=40)
+        sd = np.sqrt(covariance.diagonal())
+        values = np.vstack([(covariance / np.outer(sd, sd))[pairs], chain.draw(19, thin=15)])
+        matrices = np.tile(np.eye(p), (20, 1, 1))
+        matrices[:, *pairs] = matrices[:, *pairs[::-1]] = values
+        values = np.c_[values, np.linalg.slogdet(matrices)[1]]
+        ranks.append((values[1:] < values[0]).sum(axis=0))
+    for quantity in np.transpose(ranks):
+        assert stats.chisquare(np.bincount(quantity // 2, minlength=10)).pvalue > 0.002

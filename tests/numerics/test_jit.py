@@ -1,0 +1,30 @@
+import os
+import shutil
+import subprocess
+import sys
+
+from tests.references import ROOT
+
+PROGRAM = """
+import numpy as np
+from copula_lib.numerics.optimise import newton_step
+print(newton_step(np.ones(1), np.ones((1, 1)))[1])
+"""
+
+
+def test_the_cache_is_shared_safely_and_never_stale(tmp_path):
+    shutil.copytree(ROOT / "copula_lib", tmp_path / "copula_lib")
+    environment = os.environ | {"COPULA_LIB_CACHE": str(tmp_path / "cache")}
+
+    def run(copies):
+        command = [sys.executable, "-B", "-c", PROGRAM]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        jobs = [subprocess.Popen(command, cwd=tmp_path, env=environment, **pipes) for _ in range(copies)]
+        outputs = [job.communicate() for job in jobs]
+        return {float(out) for out, _ in outputs}, sum("Compiling" in err for _, err in outputs)
+
+    assert run(3) == ({1.0}, 1)
+    helper = tmp_path / "copula_lib/numerics/linalg.py"
+    helper.write_text(helper.read_text().replace("total = 0.0", "total = 0.5"))
+    results, compilations = run(1)
+    assert results != {1.0} and compilations == 1

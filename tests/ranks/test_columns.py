@@ -1,0 +1,72 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+import copula_lib as cl
+from copula_lib.ranks.columns import as_column
+from copula_lib.ranks.levels import sort_levels
+
+WORDS = ["low", "mid", "high"]
+
+
+@given(st.lists(st.sampled_from([np.nan, -1.0, 0.0, -0.0, 2.5, 7.0]), min_size=1))
+def test_mid_ranks_match_scipy(values):
+    values = np.array(values)
+    levels, seen = sort_levels(values), ~np.isnan(values)
+    assert (levels.codes[~seen] == -1).all()
+    assert levels.mid_ranks()[levels.codes[seen]].tolist() == stats.rankdata(values[seen]).tolist()
+    assert levels.rows.tolist() == np.argsort(values, kind="stable").tolist()
+
+
+@pytest.mark.parametrize(
+    ("data", "expected"),
+    [
+        (pd.Categorical(["high", None, "low"], WORDS, ordered=True), [2, np.nan, 0]),
+        (["yes", "No", None], [1, 0, np.nan]),
+        (pd.array([3, None, 1], dtype="Int64"), [3, np.nan, 1]),
+        (pd.Categorical([10, 2, 33]), [10, 2, 33]),
+        ([True, None, False], [1, np.nan, 0]),
+        (np.ma.array([1, 99, 2], mask=[0, 1, 0]), [1, np.nan, 2]),
+        (pd.DataFrame({"a": [4, 5, 6]}), [4, 5, 6]),
+    ],
+)
+def test_kinds_of_column(data, expected):
+    np.testing.assert_array_equal(as_column(data, "x").values, expected)
+
+
+@pytest.mark.parametrize("estimator", [cl.mixed_correlation, cl.rank_likelihood])
+@pytest.mark.parametrize(
+    ("column", "message"),
+    [
+        (WORDS * 2, "'b' holds text with 3 levels.*ordered=True"),
+        (pd.Categorical(WORDS * 2), "'b' holds text"),
+        ([1, 2, 3, 4, 5, "six"], "'b' mixes numbers with text, such as 'six'"),
+        ([1] * 6, "'b' is constant"),
+        ([None] * 6, "'b' is empty"),
+        ([1, 2, 3, 4, 5, np.inf], "'b' holds an infinite"),
+        ([None] * 4 + [1, 2], "'a' and 'b' are never observed"),
+    ],
+)
+def test_bad_columns_are_named(estimator, column, message):
+    with pytest.raises(ValueError, match=message):
+        estimator(pd.DataFrame({"a": [1, 3, 2, 4, None, None], "b": column}))
+
+
+def test_a_stated_order_is_used_and_shown():
+    codes = cl.sample("normal", 200, rho=0.7, margins=[{"name": "ordinal", "levels": 3}] * 2, seed=1)
+    table = pd.DataFrame({"a": codes[:, 0], "b": np.take(WORDS, codes[:, 1].astype(int))})
+    result = cl.mixed_correlation(table, order={"b": WORDS})
+    assert result.matrix.iloc[0, 1] == cl.mixed_correlation(codes).matrix.iloc[0, 1]
+    assert result.columns.loc["b", "coding"] == "low < mid < high"
+
+
+def test_rows_are_paired_or_refused():
+    x = pd.Series([1.0, 2, 3, None, 5], name="age")
+    assert cl.pseudo_likelihood(x, [2, 1, 4, 3, 5]).dropped == 1
+    with pytest.raises(ValueError, match="'age' has 5, 'y' has 2"):
+        cl.pseudo_likelihood(x, [1, 2])
+    with pytest.raises(ValueError, match="different orders"):
+        cl.pseudo_likelihood(x, x[::-1])
