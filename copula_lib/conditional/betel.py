@@ -14,7 +14,7 @@ from copula_lib.conditional.spline import penalised_spline
 from copula_lib.numerics.arrays import Floats
 
 MAX_ROWS = 200_000
-_ROWS_PER_MOMENT = 30  # with fewer, zero too often falls outside the moments' hull
+_ROWS_PER_MOMENT, _MOST_MOMENTS = 100, 12  # with fewer rows to a moment, the bands are too narrow
 
 
 def conditional_betel(
@@ -22,13 +22,13 @@ def conditional_betel(
 ) -> tuple[list[Component], float]:
     """The draws, and their effective size."""
     n, d = positions.shape
-    size = int(np.clip(2.2 * n**0.2, 5, 16)) if d == 1 else int(np.clip(1.1 * n**0.2 + 0.9, 4, 7))
+    size = 16 if d == 1 else 7
     (basis, coefficients, members), working = penalised_spline(levels, size, draws, rng)
     design, at_levels = basis(positions), basis(levels.positions)
 
     # The smoothest functions come first. Those that the rows cannot support as moments keep their
     # normal likelihood, as do those that a covariate with few values makes redundant.
-    count = min(design.shape[1], max(d + 1, n // _ROWS_PER_MOMENT))
+    count = min(_MOST_MOMENTS, max(d + 1, n // _ROWS_PER_MOMENT))
     roots = 1 / np.sqrt(working.variances[:, None])
     scaled = at_levels[:, :count] * roots
     directions, sizes, mixing = np.linalg.svd(scaled / np.linalg.norm(scaled, axis=0), full_matrices=False)

@@ -11,7 +11,7 @@ from scipy.special import ndtri
 
 from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.ranks import concordance
-from copula_lib.ranks.levels import Levels, sort_levels
+from copula_lib.ranks.levels import sort_levels
 
 _SMALLEST_CELL = 12
 _WIDEST_CELL = 0.34
@@ -51,40 +51,39 @@ def _trend_basis(columns: Floats) -> Floats:
     return basis[:, sizes > 1e-12]
 
 
-def _rows_for_gentle_trend(scores: Floats, positions: Floats) -> float:
-    """How large the parts of this cell may be. Strong dependence bears less leftover trend."""
+def _fit_trend(scores: Floats, positions: Floats) -> tuple[Floats, float]:
+    """The scores less their trend, and how many rows may be ranked together after that.
+
+    A steep trend gets a curved fit, and narrower cells, in which its errors matter less. Strong
+    dependence bears less of them.
+    """
     (n, d), centred = positions.shape, positions - positions.mean(axis=0)
-    basis, spread = _trend_basis(np.hstack([centred, centred**2])), scores - scores.mean(axis=0)
-    explained = (basis.T @ spread) ** 2
-    residuals = spread - basis @ (basis.T @ spread)
+    curved, spread = _trend_basis(np.hstack([centred, centred**2])), scores - scores.mean(axis=0)
+    explained = curved.T @ spread
+    residuals = spread - curved @ explained
     (xx, xy), (_, yy) = residuals.T @ residuals + 1e-12 * np.eye(2)
-    beyond_chance = (explained.sum(axis=0) / (xx, yy)).max() - 4 * basis.shape[1] / n
-    bearable = _STEEP * (1 - xy**2 / (xx * yy))
-    return n if beyond_chance <= bearable else n * (max(bearable, 0) / beyond_chance) ** (d / 2)
+    steepness = ((explained**2).sum(axis=0) / (xx, yy)).max() - 4 * curved.shape[1] / n
+    bearable = _STEEP * max(1 - xy**2 / (xx * yy), 0)
+    if steepness > bearable:
+        return residuals, n * (bearable / steepness) ** (d / 2)
+    straight = _trend_basis(centred)
+    return spread - straight @ (straight.T @ spread), n
 
 
-def _tied_share(levels: Levels) -> float:
-    counts, n = np.diff(levels.starts), len(levels.codes)
-    return (counts @ counts - n) / (n * (n - 1))
+def _has_many_ties(values: Floats) -> bool:
+    counts, n = np.diff(sort_levels(values).starts), len(values)
+    return counts @ counts - n > _MANY_TIES * n * (n - 1)
 
 
-def _in_cell(scores: Floats, positions: Floats, measure: str) -> Floats | float:
-    """A response with few ties is ranked by its residual; else the measure is made a partial one."""
-    n, basis = len(scores), _trend_basis(positions)
-    levels, tied = [], False
-    for values in scores.T:
-        each = sort_levels(values)
-        if each.size == 1:
-            return np.nan
-        if each.size < n and _tied_share(each) > _MANY_TIES:
-            tied = True
-        elif basis.size:
-            each = sort_levels(values - basis @ (values @ basis))
-        levels.append(each)
+def _in_cell(responses: Floats, trend: Floats | None, measure: str) -> Floats | float:
+    """Pseudo-values from one cell's ranks; partial ones, if the covariates' `trend` is left in."""
+    n, levels = len(responses), [sort_levels(values) for values in responses.T]
+    if min(each.size for each in levels) == 1:
+        return np.nan
     explained = (0.0, 0.0, 0.0)
-    if tied and basis.size:
+    if trend is not None:
         u, v = (concordance.uniform_scores(each) for each in levels)
-        of_u, of_v = u @ basis, v @ basis
+        of_u, of_v = np.array([u, v]) @ _trend_basis(trend)
         explained = (of_u @ of_v / n, of_u @ of_u / n, of_v @ of_v / n)
         if explained[1] > 0.9 * u.var() or explained[2] > 0.9 * v.var():
             return np.nan  # the covariate all but fixes a response here
@@ -99,11 +98,13 @@ def pseudo_values(x: Floats, y: Floats, positions: Floats, measure: str) -> Floa
     """NaN for the rows of a cell in which a response does not vary."""
     n, d = positions.shape
     scores = np.column_stack([ndtri(concordance.uniform_scores(sort_levels(each))) for each in (x, y)])
-    smallest, largest = _SMALLEST_CELL + 2 * (d - 1), (5 if d == 1 else 1.5) * np.sqrt(n)
-    pseudo = np.empty(n)
-    for wide in partition(positions, smallest, largest, _WIDEST_CELL):
-        gentle = _rows_for_gentle_trend(scores[wide], positions[wide])
-        for part in partition(positions[wide], smallest, gentle):
-            rows = wide[part]
-            pseudo[rows] = _in_cell(scores[rows], positions[rows], measure)
+    smallest, pseudo = _SMALLEST_CELL + 2 * (d - 1), np.empty(n)
+    for wide in partition(positions, 3 * smallest // 2, 5 * np.sqrt(n), _WIDEST_CELL if d == 1 else 0.75):
+        inside, own = positions[wide], scores[wide]
+        residuals, largest = _fit_trend(own, inside)
+        # Subtracting a trend would break ties, and order both responses' tied rows by the covariate.
+        tied = np.array([_has_many_ties(values) for values in own.T])
+        responses = np.where(tied, own, residuals)
+        for part in partition(inside, smallest, min(largest, 5 * np.sqrt(n) / d**2), _WIDEST_CELL):
+            pseudo[wide[part]] = _in_cell(responses[part], inside[part] if tied.any() else None, measure)
     return pseudo
