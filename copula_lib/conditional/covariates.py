@@ -55,7 +55,7 @@ class Covariate:
 
     def locate(self, points: Any) -> Floats:
         """The positions of a user's points, which must lie in or near the data."""
-        values = as_column(np.atleast_1d(points), self.name, self.labels).values
+        values = as_column(points, self.name, self.labels).values
         positions, linear = self.position(values), (values - self.low) / (self.high - self.low)
         for at in np.flatnonzero(~(np.abs(linear - 0.5) <= 0.5 + OVERHANG))[:1]:
             raise ValueError(

@@ -51,7 +51,7 @@ class Curve:
         points = product(*(each.grid(size) for each in self.covariates))
         return pd.DataFrame(points, columns=[each.name for each in self.covariates])
 
-    def _positions(self, points: Any) -> Floats:
+    def _columns(self, points: Any) -> list[Any]:
         names = [each.name for each in self.covariates]
         if isinstance(points, Mapping | pd.DataFrame) and all(name in points for name in names):
             columns = [points[name] for name in names]
@@ -63,6 +63,10 @@ class Curve:
             if table.shape[1:] != (len(names),):
                 raise ValueError(f"points need a column for each of {names}; got shape {table.shape}")
             columns = list(table.T)
+        return [np.atleast_1d(column) for column in columns]
+
+    def _positions(self, points: Any) -> Floats:
+        columns = self._columns(points)
         return np.column_stack([each.locate(column) for each, column in zip(self.covariates, columns, strict=True)])
 
     def _blocks(self, positions: Floats) -> Iterator[Floats]:
@@ -102,6 +106,14 @@ class Curve:
             stretch, median = max(1.0, np.quantile(worst, level)), table[:, 3:]
             table[:, 1:3] = (median + stretch * (table[:, 1:3] - median)).clip(-1, 1)
         return pd.DataFrame(table[:, :3], columns=["mean", "lower", "upper"])
+
+    def bands(self, points: Any = None, level: float = 0.95) -> pd.DataFrame:
+        """`predict` with both bands, indexed by the points."""
+        points = self.grid() if points is None else points
+        whole = self.predict(points, level, simultaneous=True)[["lower", "upper"]]
+        table = self.predict(points, level).join(whole.add_prefix("simultaneous_"))
+        index = pd.MultiIndex.from_arrays(self._columns(points), names=[each.name for each in self.covariates])
+        return table.set_axis(index if index.nlevels > 1 else index.get_level_values(0))
 
     def difference(self, first: Any, second: Any) -> Draws:
         """The posterior of the measure at the point `first` minus that at `second`."""

@@ -18,6 +18,7 @@ from copula_lib.numerics.checks import check_choice
 from copula_lib.ranks.table import check_size
 from copula_lib.tables import cells
 from copula_lib.tables.grids import Grid, read_delimited, read_worksheet
+from copula_lib.tables.shipped import DATASETS
 
 MAX_FILE_BYTES = 2 * 10**9
 _UNREAD = (".xls", ".ods", ".rds", ".rdata", ".sas7bdat", ".json", ".numbers", ".zip", ".gz")
@@ -189,3 +190,9 @@ def read_table(
     except (ValueError, LookupError, csv.Error, zipfile.BadZipFile) as error:
         raise ValueError(f"{path.name}: {error}") from None
     return pd.DataFrame(table, index=range(len(source))).set_axis(source.index)
+
+
+def dataset(name: str) -> pd.DataFrame:
+    """A data set that ships with the package: Hoff's survey, "gss1994", or "blood_pressure"."""
+    check_choice("name", name, DATASETS)
+    return read_table(DATASETS[name])

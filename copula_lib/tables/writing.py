@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -61,3 +62,10 @@ def write_latex(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
     columns = "".join("r" if each else "l" for each in numeric)
     lines = [rf"\begin{{longtable}}{{{columns}}}", r"\toprule", head, r"\midrule", r"\endhead"]
     write_text(path, "\n".join([*lines, *body, r"\bottomrule", r"\end{longtable}", ""]))
+
+
+def read_result(path: str | os.PathLike[str], text: Sequence[str] = ()) -> pd.DataFrame:
+    """A table that `write_csv` wrote. The columns in `text` stay text even if they look numeric."""
+    table = pd.read_csv(path, keep_default_na=False, na_values=[""], dtype=dict.fromkeys(text, "str"))
+    marked = r"^'(?=[=+\-@\t\r])"
+    return table.replace(marked, "", regex=True).rename(columns=lambda name: re.sub(marked, "", name))

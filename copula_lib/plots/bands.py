@@ -1,0 +1,54 @@
+"""A conditional dependence curve with its bands."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from copula_lib.plots.theme import GREY, headline, legend, method_looks, panels, themed, wrap
+
+MEASURES = {"kendall": "Kendall's tau", "spearman": "Spearman's rho"}
+_BANDS = {"": 0.35, "simultaneous_": 0.15}
+_FEW_VALUES = 12
+
+
+def draw_bands(axes: Axes, at: Any, bands: pd.DataFrame, method: str) -> None:
+    """A line with bands; for a covariate with few values or with labels, a bar at each."""
+    color, at = method_looks([method])[method]["color"], np.asarray(at)
+    discrete = len(at) <= _FEW_VALUES or at.dtype.kind not in "fiu"
+    if at.dtype.kind not in "fiu":
+        axes.set_xticks(range(len(at)), [wrap(label, 0.8 / len(at)) for label in at])
+        at = np.arange(len(at))
+    axes.axhline(0, color=GREY, linewidth=0.6, linestyle="--")
+    for prefix, alpha in _BANDS.items():
+        draw: Any = axes.vlines if discrete else axes.fill_between
+        draw(at, bands[f"{prefix}lower"], bands[f"{prefix}upper"], color=color, alpha=alpha, linewidth=5 * discrete)
+    axes.plot(at, bands["mean"], "o" if discrete else "-", color=color)
+
+
+def band_legend(figure: Figure, level: float) -> None:
+    looks = [{"color": "black", "linewidth": 6, "alpha": alpha} for alpha in _BANDS.values()]
+    legend(figure, [f"{100 * level:g}% {kind} band" for kind in ("pointwise", "simultaneous")], looks)
+
+
+@themed
+def curve(result: Any, level: float = 0.95) -> Figure:
+    """A `Curve` against its covariate; with several, against each while the others stay central."""
+    count = len(result.covariates)
+    centres = {each.name: each.grid(3)[len(each.grid(3)) // 2] for each in result.covariates}
+    figure, all_axes = panels(count, 1, 0.45 if count == 1 else 0.28, sharey=True)
+    for (axes,), covariate in zip(all_axes, result.covariates, strict=True):
+        at = covariate.grid(100)
+        points = pd.DataFrame(centres | {covariate.name: at})
+        draw_bands(axes, at, result.bands(points, level), result.method)
+        held = [
+            f"{name} = {value if isinstance(value, str) else format(value, '.3g')}"
+            for name, value in centres.items()
+            if name != covariate.name
+        ]
+        axes.set(xlabel=wrap(covariate.name), ylabel=MEASURES[result.measure], title=wrap(", ".join(held)))
+    headline(figure, " and ".join(map(str, result.responses)))
+    band_legend(figure, level)
+    return figure

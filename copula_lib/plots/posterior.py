@@ -1,0 +1,133 @@
+"""Figures of a rank-likelihood posterior. Each takes the posterior, or the table that it draws."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from copula_lib.plots.theme import BLUE, GREY, RED, headline, legend, panels, themed, wrap, wrapped_panels
+
+_MOST_INTERVALS, _MOST_TRACES, _MOST_PANELS = 60, 6, 36
+
+
+def _names(pairs: pd.DataFrame) -> list[Any]:
+    return list(dict.fromkeys([*pairs["row"], *pairs["col"]]))
+
+
+def _short(name: Any) -> str:
+    return str(name) if len(str(name)) <= 24 else f"{str(name)[:21]}..."
+
+
+@themed
+def intervals(table: Any) -> Figure:
+    """Means and intervals from `summary()`, `regression()` or `partial_correlation()`."""
+    table = table if isinstance(table, pd.DataFrame) else table.summary()
+    shown = table.loc[table["mean"].abs().nlargest(_MOST_INTERVALS).index].sort_index()
+    is_regression = "response" in table
+    labels = [f"{_short(a)} {'on' if is_regression else 'and'} {_short(b)}" for a, b in shown.iloc[:, :2].to_numpy(object)]
+    figure, ((axes,),) = panels(1, 1, 0.05 + 0.02 * len(shown))
+    colors = np.where((shown["lower"] > 0) | (shown["upper"] < 0), BLUE, GREY)
+    axes.axvline(0, color="black", linewidth=0.6)
+    axes.hlines(range(len(shown)), shown["lower"], shown["upper"], colors)
+    axes.scatter(shown["mean"], range(len(shown)), color=colors, s=10)
+    axes.set_yticks(range(len(shown)), labels)
+    axes.set(ylim=(len(shown) - 0.5, -0.5), xlabel="Latent regression coefficient" if is_regression else "Correlation")
+    if len(shown) < len(table):
+        headline(figure, f"The {len(shown)} largest of {len(table)}")
+    legend(figure, ["Interval leaves out zero", "Interval holds zero"], [{"color": BLUE}, {"color": GREY}])
+    return figure
+
+
+@themed
+def heat_map(result: Any) -> Figure:
+    """The correlation matrix of a posterior or of `mixed_correlation`."""
+    matrix = result if isinstance(result, pd.DataFrame) else result.matrix
+    if list(matrix.columns[:3]) == ["row", "col", "mean"]:
+        names, (rows, cols) = _names(matrix), np.triu_indices(len(_names(matrix)), 1)
+        values = np.eye(len(names))
+        values[rows, cols] = values[cols, rows] = matrix["mean"]
+    else:
+        names, values = list(matrix.columns), matrix.to_numpy()
+    figure, ((axes,),) = panels(1, 1, 0.68)
+    figure.colorbar(axes.imshow(values, cmap="RdBu", vmin=-1, vmax=1), label="Correlation", shrink=0.8)
+    ticks = range(0, len(names), -(-len(names) // 40))
+    axes.set_xticks(ticks, [_short(names[k]) for k in ticks], rotation=45, ha="right", rotation_mode="anchor")
+    axes.set_yticks(ticks, [_short(names[k]) for k in ticks])
+    axes.spines[:].set_visible(False)
+    for (i, j), value in np.ndenumerate(values if len(names) <= 12 else []):
+        axes.text(j, i, f"{value:.2f}", ha="center", va="center", color="white" if abs(value) > 0.6 else "black")
+    return figure
+
+
+@themed
+def graph(result: Any, level: float = 0.95) -> Figure:
+    """The conditional dependence graph; an edge's width is its partial correlation."""
+    partial = result if isinstance(result, pd.DataFrame) else result.partial_correlation(level)
+    names = _names(partial)
+    angles = np.pi / 2 - 2 * np.pi * np.arange(len(names)) / len(names)
+    places = dict(zip(names, np.column_stack([np.cos(angles), np.sin(angles)]), strict=True))
+    looks = [{"color": BLUE, "linestyle": "-"}, {"color": RED, "linestyle": "--"}]
+    figure, ((axes,),) = panels(1, 1, 0.6)
+    for edge in partial[(partial["lower"] > 0) | (partial["upper"] < 0)].itertuples():
+        ends = np.array([places[edge.row], places[edge.col]])
+        axes.plot(*ends.T, linewidth=0.4 + 7 * abs(edge.mean), **looks[edge.mean < 0])
+    for name, angle in zip(names, angles, strict=True):
+        if len(names) <= 16:
+            box = {"boxstyle": "round,pad=0.4", "facecolor": "white", "edgecolor": GREY}
+            axes.text(*places[name], wrap(name, 0.17), ha="center", va="center", bbox=box)
+        else:
+            turn = {"rotation": np.degrees(angle), "rotation_mode": "anchor", "fontsize": "x-small"}
+            axes.text(*1.02 * places[name], _short(name), va="center", **turn)
+    axes.set(aspect="equal", xlim=(-1.25, 1.25), ylim=(-1.15, 1.15))
+    axes.set_axis_off()
+    legend(figure, ["Positive", "Negative"], looks)
+    return figure
+
+
+@themed
+def traces(posterior: Any) -> Figure:
+    """Every chain's draws, for the correlations with the highest R-hat."""
+    worst = posterior.summary().nlargest(_MOST_TRACES, "rhat")
+    figure, grid = panels(len(worst), 1, 0.14, sharex=True)
+    stride = -(-posterior.pairs.shape[2] // 2000)
+    for (axes,), pair in zip(grid, worst.itertuples(), strict=True):
+        draws = posterior.pairs[pair.Index].T
+        axes.set_prop_cycle(color=[BLUE, RED, "#009E73", "#CC79A7"])
+        axes.plot(range(0, len(draws), stride), draws[::stride], linewidth=0.4, alpha=0.7)
+        axes.set_title(f"{_short(pair.row)} and {_short(pair.col)}: R-hat {pair.rhat:.3f}, effective size {pair.ess:.0f}")
+    grid[-1, 0].set_xlabel("Draw")
+    return figure
+
+
+@themed
+def predictive_check(check: pd.DataFrame) -> Figure:
+    """The table of `predictive_check()`: what was observed, over what the model predicts."""
+    column, is_mean = check.index.names[-1], (check.index.get_level_values(-1) == "mean").all()
+    if is_mean and check.index.nlevels > 1:
+        check = check.droplevel(-1)
+    *outer, across = check.index.names
+    values = check.index.get_level_values(-1).unique().sort_values()
+    groups = list(check.groupby(level=list(range(len(outer))), sort=False)) if outer else [((), check)]
+    if len(groups) > _MOST_PANELS:
+        raise ValueError(f"the check has {len(groups)} groups and a figure holds {_MOST_PANELS}; give fewer columns")
+    figure, all_axes = wrapped_panels(len(groups), 3, 0.24, sharex=True, sharey=True)
+
+    def shown(value: Any) -> str:
+        return f"{value:g}" if isinstance(value, float) else _short(value)
+
+    for axes, (key, rows) in zip(all_axes, groups, strict=True):
+        x = values.get_indexer(rows.index.get_level_values(-1))
+        axes.vlines(x, rows["lower"], rows["upper"], color=BLUE, linewidth=4, alpha=0.35)
+        axes.plot(x, rows["predicted"], "_", color=BLUE, markersize=7)
+        axes.plot(x, rows["empirical"], "o", color="black")
+        named = zip(outer, key if isinstance(key, tuple) else [key], strict=True)
+        axes.set_title(wrap(", ".join(f"{_short(name)} = {shown(value)}" for name, value in named), 0.3))
+        ticks = range(0, len(values), -(-len(values) // 8))
+        labels = [shown(values[k]) for k in ticks]
+        axes.set_xticks(ticks, labels, rotation=0 if max(map(len, labels)) < 5 else 90)
+        axes.set_xlabel(_short(across))
+    figure.supylabel(f"Mean of {_short(column)}" if is_mean else "Share of the group")
+    looks = [{"color": "black", "marker": "o", "linestyle": ""}, {"color": BLUE, "linewidth": 4, "alpha": 0.35}]
+    legend(figure, ["Observed", "Posterior predictive interval"], looks)
+    return figure

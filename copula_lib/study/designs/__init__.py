@@ -1,0 +1,1 @@
+"""What each simulation study draws, shows to a method, and records."""

@@ -1,0 +1,1 @@
+"""The built-in methods. Each follows the protocol for users: function(sample, rng, **options)."""

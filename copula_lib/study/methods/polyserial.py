@@ -1,0 +1,11 @@
+"""The polyserial correlation."""
+
+import numpy as np
+
+from copula_lib.frequentist import polyserial as estimator
+from copula_lib.frequentist.estimate import Estimate
+from copula_lib.numerics.arrays import Floats
+
+
+def polyserial(sample: Floats, rng: np.random.Generator, method: str = "ml") -> Estimate:
+    return estimator.polyserial(sample[:, 0], sample[:, 1], method)
