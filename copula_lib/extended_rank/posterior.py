@@ -16,13 +16,15 @@ from copula_lib.extended_rank.predictive import Predictive
 from copula_lib.extended_rank.predictive_check import predictive_check
 from copula_lib.extended_rank.summaries import blocks, summarise, to_matrices
 from copula_lib.numerics.arrays import Floats, Seed
-from copula_lib.numerics.checks import tail_probabilities
+from copula_lib.numerics.checks import check_choice, tail_probabilities
 from copula_lib.ranks.columns import Column
 from copula_lib.ranks.levels import sort_levels
 from copula_lib.ranks.table import describe_columns, position_of
 
 if TYPE_CHECKING:
     import networkx as nx
+
+SUMMARIES = ("correlation", "regression", "partial_correlation")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -100,6 +102,11 @@ class RankPosterior:
             partial.shape[1:],
             level,
         )
+
+    def table(self, name: str, level: float = 0.95) -> pd.DataFrame:
+        """One of the `SUMMARIES`, by name."""
+        check_choice("name", name, SUMMARIES)
+        return getattr(self, "summary" if name == "correlation" else name)(level=level)
 
     def graph(self, level: float = 0.95) -> nx.Graph:
         """Joins the columns whose partial correlation's interval leaves out zero.

@@ -40,9 +40,12 @@ class UnorderedTextError(ValueError):
     def __init__(self, column: Hashable, levels: Sequence[Any]) -> None:
         self.column, self.levels = column, list(levels)
         shown = ", ".join(map(repr, self.levels[:6])) + (", ..." if len(levels) > 6 else "")
-        self.cause = f"column {column!r} holds text with {len(levels)} levels and no order ({shown})"
+        cause = f"column {column!r} holds text with {len(levels)} levels and no order ({shown})"
+        self.for_command_line = (
+            f"{cause}; state it with --order '{column}=lowest,...,highest', or --exclude the column"
+        )
         super().__init__(
-            f"{self.cause}; state it with pandas.Categorical(values, categories=[lowest, ..., "
+            f"{cause}; state it with pandas.Categorical(values, categories=[lowest, ..., "
             "highest], ordered=True), or leave the column out"
         )
 

@@ -7,9 +7,10 @@ import pandas as pd
 from scipy.special import ndtr, stdtr
 
 from copula_lib.extended_rank.fit import rank_likelihood
+from copula_lib.extended_rank.posterior import SUMMARIES
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.optimise import maximise
-from copula_lib.tables.posteriors import posterior_tables, save_posterior
+from copula_lib.tables.posteriors import save_posterior
 from copula_lib.tables.reading import dataset
 from copula_lib.tables.writing import write_csv
 
@@ -45,7 +46,7 @@ def classical_regressions(data: pd.DataFrame) -> pd.DataFrame:
 def analyse_survey(folder: Path, seed: int, chains: int, draws: int, level: float, threads: int) -> None:
     data, rng = dataset("gss1994"), np.random.default_rng(seed)
     posterior = rank_likelihood(data, seed=rng, chains=chains, draws=draws, threads=threads)
-    tables = posterior_tables(posterior, level) | {
+    tables = {name: posterior.table(name, level) for name in SUMMARIES} | {
         "margins": data.melt(var_name="column").groupby(["column", "value"], sort=False).size().reset_index(name="count"),
         "classical_regressions": classical_regressions(data),
         "check_degree": posterior.predictive_check("DEG", ["PINC"], level=level, seed=rng).reset_index(),

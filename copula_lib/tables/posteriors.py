@@ -99,12 +99,3 @@ def load_posterior(path: str | os.PathLike[str]) -> RankPosterior:
             return _read(archive, header)
     except (zipfile.BadZipFile, KeyError) as error:
         raise ValueError(f"{path} is not a whole saved posterior ({error})") from None
-
-
-def posterior_tables(posterior: RankPosterior, level: float) -> dict[str, pd.DataFrame]:
-    """The summaries that are written beside a posterior, by file name."""
-    return {
-        "correlation": posterior.summary(level),
-        "regression": posterior.regression(level=level),
-        "partial_correlation": posterior.partial_correlation(level),
-    }

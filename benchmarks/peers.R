@@ -1,0 +1,33 @@
+# Rscript peers.R CASE INPUT.csv OUTPUT.csv [SCANS]: prints the seconds, and writes the answer.
+arguments <- commandArgs(TRUE)
+case <- arguments[1]
+data <- read.csv(arguments[2])
+scans <- as.integer(arguments[4])
+package <- sub(":.*", "", case)
+if (!suppressMessages(require(package, character.only = TRUE, quietly = TRUE))) quit(status = 3)
+
+pairs <- function(correlation) correlation[lower.tri(correlation)]
+chains <- function(one) do.call(rbind, lapply(1:4, one))
+work <- switch(case,
+  "sbgcop" = function() chains(function(seed) {
+    fit <- sbgcop.mcmc(as.matrix(data), nsamp = scans, odens = 1, seed = seed, verb = FALSE,
+                       impute = FALSE, plugin.marginal = rep(FALSE, ncol(data)))
+    matrix(apply(fit$C.psamp, 3, pairs), nrow = scans, byrow = TRUE)
+  }),
+  "polycor:polyserial" = function() polyserial(data[[1]], data[[2]], ML = TRUE, std.err = TRUE)$rho,
+  "polycor:polychor" = function() polychor(data[[1]], data[[2]], ML = TRUE, std.err = TRUE)$rho,
+  "lavaan" = function() pairs(lavCor(data, ordered = names(data))),
+  "gamCopula" = function() {
+    fit <- gamBiCopFit(data, ~ s(x, k = 10, bs = "cr"), family = 1)$res
+    gamBiCopPredict(fit, data.frame(x = (1:50 - 0.5) / 50), target = "tau", alpha = 0.95)$tau
+  }
+)
+if (case != "sbgcop") invisible(work())
+times <- c()
+while (length(times) < (if (case == "sbgcop") 1 else 3) || sum(times) < 1) {
+  began <- Sys.time()
+  answer <- work()
+  times <- c(times, as.numeric(Sys.time() - began, units = "secs"))
+}
+write.csv(as.matrix(answer), arguments[3], row.names = FALSE)
+cat(median(times), as.character(packageVersion(package)))

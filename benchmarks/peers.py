@@ -1,0 +1,167 @@
+"""Each feature beside its fastest peer: the same input, one thread, and answers that must agree."""
+
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import partial
+from importlib import import_module, metadata, util
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
+
+import copula_lib as cl
+from benchmarks.timing import curve_sample, duration, median_seconds, rounded
+from copula_lib.numerics.diagnostics import diagnose
+
+
+class Skipped(Exception):
+    """The peer is not installed."""
+
+
+class Outcome(NamedTuple):
+    peer: str
+    theirs: float  # seconds
+    ours: float
+    gap: float  # between the answers
+    tolerance: float
+
+
+def in_r(case: str, table: Any, scans: int = 0) -> tuple[str, float, np.ndarray]:
+    package = case.split(":")[0]
+    if not shutil.which("Rscript"):
+        raise Skipped(package)
+    with tempfile.TemporaryDirectory() as folder:
+        given, answer = Path(folder, "input.csv"), Path(folder, "answer.csv")
+        pd.DataFrame(table).to_csv(given, index=False)
+        command = ["Rscript", Path(__file__).with_suffix(".R"), case, given, answer, str(scans)]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        if done.returncode:
+            raise Skipped(package) if done.returncode == 3 else RuntimeError(done.stderr)
+        seconds, version = done.stdout.split()[-2:]
+        return f"{package} {version}", float(seconds), pd.read_csv(answer).to_numpy()
+
+
+def in_python(package: str, module: str = "") -> tuple[str, Any]:
+    if not util.find_spec(package):
+        raise Skipped(package)
+    return f"{package} {metadata.version(package)}", import_module(package + module)
+
+
+def compare(peer: str, theirs: float, answer: Any, work: Callable[[], Any], tolerance: float) -> Outcome:
+    ours, result = median_seconds(work)
+    return Outcome(peer, theirs, ours, np.abs(np.ravel(result) - np.ravel(answer)).max(), tolerance)
+
+
+def sampler(table: Any, scans: int) -> Outcome:
+    """Seconds for an effective draw, the median over the correlations; the gap is in posterior sds."""
+    peer, seconds, draws = in_r("sbgcop", table, scans)
+    theirs = draws.T.reshape(-1, 4, scans)[:, :, scans // 10 :]
+    our_seconds, posterior = median_seconds(lambda: cl.rank_likelihood(table, seed=1, draws=scans))
+    sizes = [np.median(diagnose(each)[1]) for each in (theirs, posterior.pairs)]
+    gaps = np.abs(theirs.mean(axis=(1, 2)) - posterior.pairs.mean(axis=(1, 2))) / posterior.pairs.std(axis=(1, 2))
+    return Outcome(peer, seconds / sizes[0], our_seconds / sizes[1], gaps.max(), 0.1 + 4 / np.sqrt(diagnose(theirs)[1].min()))
+
+
+def binary_pair(n: int, rho: float, partner: Any = "bernoulli") -> np.ndarray:
+    return cl.sample("normal", n, rho=rho, margins=("normal", partner), seed=n)
+
+
+def pseudo_likelihood(family: str, n: int) -> Outcome:
+    peer, vine = in_python("pyvinecopulib")
+    sample = np.asfortranarray(cl.sample(family, n, tau=0.5, seed=n))
+    kind = getattr(vine.BicopFamily, {"normal": "gaussian", "t": "student"}.get(family, family))
+    controls = vine.FitControlsBicop(family_set=[kind], num_threads=1)
+
+    def theirs() -> float:
+        copula = vine.Bicop(family=kind)
+        copula.fit(vine.to_pseudo_obs(sample), controls=controls)
+        return copula.tau
+
+    # The peer cannot hold the t's degrees of freedom still, so there it fits one parameter more.
+    tolerance = 0.03 if family == "t" else 1e-3
+    return compare(peer, *median_seconds(theirs), lambda: cl.pseudo_likelihood(*sample.T, family).tau, tolerance)
+
+
+def polyserial(n: int, method: str) -> Outcome:
+    x, y = np.ascontiguousarray(binary_pair(n, 0.5, "ordinal" if method == "two-step" else "bernoulli").T)
+    if method == "ml":
+        peer, *measured = in_r("polycor:polyserial", {"x": x, "y": y})
+    else:
+        peer, package = in_python("ordinalcorr")
+        measured = list(median_seconds(lambda: package.polyserial(x, y)))
+    return compare(peer, *measured, lambda: cl.polyserial(x, y, method).value, 2e-3)
+
+
+def polychoric(n: int) -> Outcome:
+    x, y = cl.sample("normal", n, rho=0.5, margins=("ordinal", "ordinal"), seed=n).T
+    return compare(*in_r("polycor:polychor", {"x": x, "y": y}), lambda: cl.polychoric(x, y).value, 1e-3)
+
+
+def polychoric_matrix(n: int, p: int) -> Outcome:
+    rng = np.random.default_rng(p)
+    z = rng.standard_normal((n, 5)) @ rng.normal(0, 0.4, (5, p)) + rng.standard_normal((n, p))
+    table = pd.DataFrame(np.digitize(z, [-1.8, -1, -0.3, 0.4, 1.4])).add_prefix("item")
+    upper = np.triu_indices(p, 1)
+    return compare(*in_r("lavaan", table), lambda: cl.mixed_correlation(table).matrix.to_numpy()[upper], 1e-4)
+
+
+def empirical_likelihood(n: int) -> Outcome:
+    peer, package = in_python("statsmodels", ".emplike.descriptive")
+    x, mean = np.random.default_rng(n).gamma(2, size=n), 2 + 2 / np.sqrt(n)
+    described = package.DescStat(x)
+    theirs = median_seconds(lambda: -described.test_mean(mean)[0] / 2)
+    return compare(peer, *theirs, lambda: cl.empirical_likelihood(x - mean).log_ratio, 1e-6)
+
+
+def conditional_curve(n: int) -> Outcome:
+    """Two different estimators of one curve, so they agree only to within its sampling error."""
+    x, y, given = curve_sample(n).T
+    points = (np.arange(50) + 0.5) / 50
+    theirs = in_r("gamCopula", {"u1": ndtr(x), "u2": ndtr(y), "x": given})
+    return compare(*theirs, lambda: cl.conditional_dependence(x, y, given, seed=1).predict(points)["mean"], 4 / np.sqrt(n))
+
+
+# Each case's name, its work and the ratio that it should reach.
+CASES: list[tuple[str, Callable[[], Outcome], float]] = [
+    ("Rank likelihood, survey", lambda: sampler(cl.dataset("gss1994"), 2000), 60),
+    ("Rank likelihood, n = 100, rho = 0.9", lambda: sampler(binary_pair(100, 0.9), 10_000), 40_000),
+    ("Rank likelihood, n = 1000, rho = 0.5", lambda: sampler(binary_pair(1000, 0.5), 1000), 1000),
+    *(
+        (f"Pseudo-likelihood, {family}, n = {n:,}", partial(pseudo_likelihood, family, n), target)
+        for family in ("normal", "t", "frank", "clayton", "gumbel")
+        for n, target in ((100, 1), (1000, 3), (100_000, 3))
+    ),
+    ("Polyserial ML, n = 1000", partial(polyserial, 1000, "ml"), 20),
+    ("Polyserial ML, n = 100,000", partial(polyserial, 100_000, "ml"), 2),
+    ("Polyserial two-step, n = 1000", partial(polyserial, 1000, "two-step"), 4),
+    ("Polyserial two-step, n = 100,000", partial(polyserial, 100_000, "two-step"), 2),
+    ("Polychoric ML, 5 x 5, n = 1000", partial(polychoric, 1000), 200),
+    ("Polychoric ML, 5 x 5, n = 100,000", partial(polychoric, 100_000), 2),
+    ("Polychoric matrix, 25 items x 2,436 rows", partial(polychoric_matrix, 2436, 25), 10),
+    ("Polychoric matrix, 60 items x 20,000 rows", partial(polychoric_matrix, 20_000, 60), 2),
+    ("Empirical likelihood, n = 1000", partial(empirical_likelihood, 1000), 10),
+    ("Empirical likelihood, n = 100,000", partial(empirical_likelihood, 100_000), 2),
+    ("Conditional curve with bands, n = 1000", partial(conditional_curve, 1000), 5),
+    ("Conditional curve with bands, n = 10,000", partial(conditional_curve, 10_000), 5),
+]
+
+
+def run(folder: Path, only: str) -> Iterator[list[str]]:
+    yield ["Work", "Peer", "Peer's time", "Ours", "Ratio", "Target"]
+    for name, case, target in CASES:
+        if only not in name:
+            continue
+        try:
+            outcome = case()
+        except Skipped as peer:
+            yield [name, f"skipped: {peer} is not installed", "", "", "", f"{target:,}x"]
+            continue
+        if not outcome.gap <= outcome.tolerance:
+            raise RuntimeError(f"{name}: the answers differ by {outcome.gap:.3g}, so no times are compared")
+        ratio = outcome.theirs / outcome.ours
+        verdict = f"{target:,}x" + " **missed**" * bool(ratio < target)
+        yield [name, outcome.peer, duration(outcome.theirs), duration(outcome.ours), f"{rounded(ratio)}x", verdict]

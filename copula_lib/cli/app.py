@@ -1,0 +1,189 @@
+"""The commands and their options. Each imports its work only when it runs, so help is quick."""
+
+import logging
+import os
+import sys
+import warnings
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Context, Option
+
+from copula_lib.cli import options as shared
+from copula_lib.cli.options import listed, reader_options
+
+app = typer.Typer(
+    help="Estimate dependence when margins are unknown or discrete.",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.command()
+def fit(
+    context: Context,
+    file: shared.File,
+    method: Annotated[
+        Literal["rank", "mixed"], Option(help="The rank likelihood, or Pearson, polyserial and polychoric pairs.")
+    ] = "rank",
+    show: Annotated[
+        Literal["correlation", "regression", "partial_correlation"], Option(help="Which summary to print (rank).")
+    ] = "correlation",
+    chains: Annotated[int, Option(help="The number of chains (rank).")] = 4,
+    draws: Annotated[int | None, Option(help="Draws for each chain; else until converged (rank).")] = None,
+    prior_df: Annotated[float | None, Option(help="The prior's degrees of freedom; else p + 2 (rank).")] = None,
+    ordinal: Annotated[list[str] | None, Option(metavar="A,B,...", help="Treat as ordinal (mixed).")] = None,
+    continuous: Annotated[list[str] | None, Option(metavar="A,B,...", help="Treat as continuous (mixed).")] = None,
+    level: shared.Level = 0.95,
+    seed: shared.Seed = None,
+    form: shared.Format = "table",
+    out: shared.Out = None,
+    force: shared.Force = False,
+    columns: shared.Columns = None,
+    exclude: shared.Exclude = None,
+    order: shared.Order = None,
+    missing: shared.Missing = None,
+    decimal: shared.Decimal = None,
+    sheet: shared.Sheet = None,
+    header_row: shared.HeaderRow = None,
+    encoding: shared.Encoding = "utf-8",
+) -> None:
+    """Estimate the correlations among a table's columns."""
+    from copula_lib.cli import analyses, terminal
+
+    output = terminal.Output(form, out, force, file)
+    table = terminal.read(file, listed(columns) or None, reader_options(context.params))
+    if method == "mixed":
+        analyses.fit_mixed(table, listed(ordinal), listed(continuous), output)
+    else:
+        analyses.fit_rank(table, show, level, output, seed, chains=chains, draws=draws, prior_df=prior_df)
+
+
+@app.command()
+def conditional(
+    context: Context,
+    file: shared.File,
+    x: Annotated[str, Option(help="The first response's column.")],
+    y: Annotated[str, Option(help="The second response's column.")],
+    given: Annotated[list[str], Option(metavar="A,B,...", help="The covariates' columns.")],
+    measure: Literal["kendall", "spearman"] = "kendall",
+    method: Literal["gp", "betel", "spline"] = "gp",
+    shape: Annotated[
+        str | None, Option(help="For a spline: increasing, decreasing, monotone, convex or concave.")
+    ] = None,
+    at: Annotated[list[str] | None, Option(metavar="A,B,...", help="Values of one covariate to read the curve at.")] = None,
+    level: shared.Level = 0.95,
+    seed: shared.Seed = None,
+    form: shared.Format = "table",
+    out: shared.Out = None,
+    force: shared.Force = False,
+    order: shared.Order = None,
+    missing: shared.Missing = None,
+    decimal: shared.Decimal = None,
+    sheet: shared.Sheet = None,
+    header_row: shared.HeaderRow = None,
+    encoding: shared.Encoding = "utf-8",
+) -> None:
+    """Estimate how the dependence of two columns changes with others."""
+    from copula_lib.cli import analyses, terminal
+
+    output = terminal.Output(form, out, force, file)
+    table = terminal.read(file, [x, y, *listed(given)], reader_options(context.params))
+    analyses.conditional(table, listed(at), level, output, seed, measure=measure, method=method, shape=shape)
+
+
+@app.command()
+def impute(
+    context: Context,
+    file: shared.File,
+    m: Annotated[int, Option("--m", "-m", min=1, help="The number of completed tables.")] = 5,
+    seed: shared.Seed = None,
+    form: shared.Format = "csv",
+    out: shared.Out = None,
+    force: shared.Force = False,
+    columns: shared.Columns = None,
+    exclude: shared.Exclude = None,
+    order: shared.Order = None,
+    missing: shared.Missing = None,
+    decimal: shared.Decimal = None,
+    sheet: shared.Sheet = None,
+    header_row: shared.HeaderRow = None,
+    encoding: shared.Encoding = "utf-8",
+) -> None:
+    """Fill a table's gaps several times over. Columns that are left out are copied as they stand."""
+    from copula_lib.cli import analyses, terminal
+    from copula_lib.tables.reading import read_table
+
+    output, reading = terminal.Output(form, out, force, file), reader_options(context.params)
+    table = terminal.read(file, listed(columns) or None, reading)
+    whole = read_table(file, raw=True, **reading) if columns or exclude else table
+    analyses.impute(table, whole, m, output, seed)
+
+
+@app.command()
+def simulate(
+    family: Annotated[str, Option(help="normal, t, frank, clayton or gumbel.")] = "normal",
+    n: Annotated[int, Option("--n", "-n", help="The number of rows.")] = 100,
+    tau: Annotated[float | None, Option(help="The strength, as Kendall's tau.")] = None,
+    rho: Annotated[float | None, Option(help="The strength of a normal or t copula.")] = None,
+    theta: Annotated[float | None, Option(help="The strength of another copula.")] = None,
+    df: Annotated[float | None, Option(help="The t copula's degrees of freedom; else 4.")] = None,
+    margins: Annotated[
+        str, Option(help="Two margins, such as gamma,bernoulli or 'normal,{name: ordinal, levels: 4}'.")
+    ] = "uniform,uniform",
+    seed: shared.Seed = None,
+    form: shared.Format = "csv",
+    out: shared.Out = None,
+    force: shared.Force = False,
+) -> None:
+    """Draw a sample from a copula."""
+    from copula_lib.cli import analyses, terminal
+
+    analyses.simulate(family, n, margins, terminal.Output(form, out, force), seed, tau=tau, rho=rho, theta=theta, df=df)
+
+
+@app.command()
+def replay(
+    study: Annotated[Path, Argument(help="A study's folder, such as results/comparison.")],
+    method: Annotated[str, Option(help="The method's name.")],
+    cell: Annotated[int, Option(help="As in failures.csv or estimates.parquet.")],
+    replicate: Annotated[int, Option(help="As in failures.csv or estimates.parquet.")],
+) -> None:
+    """Run a study's method on one replicate again, and show its result or its traceback."""
+    import traceback
+
+    from copula_lib.study import replay as study_replay
+
+    try:
+        outcome = study_replay.replay(study, method, cell, replicate)
+    except study_replay.MethodError as error:
+        traceback.print_exception(error.__cause__)
+        sys.exit(1)
+    for name, value in outcome.items():
+        print(f"{name}: {value}")
+
+
+def main() -> None:
+    """Notes, warnings and errors go to standard error, an error as one line."""
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("copula_lib").setLevel(logging.INFO)
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    try:
+        status = app(sys.argv[1:] or ["--help"], prog_name="copula-lib", standalone_mode=False)
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 141
+    except (KeyboardInterrupt, typer.Abort):
+        status = 130
+    except typer.TyperException as error:
+        print(f"Error: {' '.join(error.format_message().split())}", file=sys.stderr)
+        status = 2
+    except (ValueError, OSError, MemoryError) as error:
+        message = getattr(error, "for_command_line", None) or str(error) or "out of memory"
+        print(f"Error: {' '.join(message.splitlines())}", file=sys.stderr)
+        status = 1
+    sys.exit(status)

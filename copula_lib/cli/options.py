@@ -1,0 +1,46 @@
+"""Options that several commands share, and how their text is read. Imports nothing heavy."""
+
+import csv
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Option
+
+File = Annotated[Path, Argument(help="A CSV, TSV, xlsx, Parquet, Stata or SPSS file.", exists=True, dir_okay=False)]
+Columns = Annotated[list[str] | None, Option(metavar="A,B,...", help="Use only these columns.")]
+Exclude = Annotated[list[str] | None, Option(metavar="A,B,...", help="Leave these columns out.")]
+Order = Annotated[list[str] | None, Option(metavar="COLUMN=LOW,...,HIGH", help="The order of a column's levels.")]
+Missing = Annotated[list[str] | None, Option(metavar="[COLUMN=]CODE,...", help="Codes for a missing value, such as 99,-9.")]
+Decimal = Annotated[str | None, Option(metavar=".|,", help="The decimal mark, where the file leaves it in doubt.")]
+Sheet = Annotated[str | None, Option(help="The worksheet, if several hold data.")]
+HeaderRow = Annotated[int | None, Option(min=1, help="The row that holds the column names.")]
+Encoding = Annotated[str, Option(help="The encoding of a text file.")]
+Seed = Annotated[int | None, Option(min=0, help="Makes the run repeatable; else one is chosen and shown.")]
+Level = Annotated[float, Option(help="The probability of the intervals.")]
+Format = Annotated[Literal["table", "csv", "json"], Option("--format", help="Of standard output.")]
+Out = Annotated[Path | None, Option(metavar="DIR", file_okay=False, help="Write result files to this folder.")]
+Force = Annotated[bool, Option("--force", help="Overwrite files in --out.")]
+
+
+def listed(values: Sequence[str] | None) -> list[str]:
+    """The items of a repeatable, comma-separated option; double quotes protect a comma."""
+    return [item.strip() for row in csv.reader(values or (), skipinitialspace=True) for item in row]
+
+
+def _by_column(values: Sequence[str] | None) -> dict[Any, list[str]]:
+    """COLUMN=A,B under that column, and a bare A,B under None."""
+    found: dict[Any, list[str]] = {}
+    for value in values or ():
+        at = value.find("=", 1)  # a column's name may itself begin with =
+        found.setdefault(value[:at] if at > 0 else None, []).extend(listed([value[at + 1 :]]))
+    return found
+
+
+def reader_options(given: dict[str, Any]) -> dict[str, Any]:
+    """The keyword arguments of `read_table`, from a command's parameters."""
+    order = _by_column(given["order"])
+    if None in order:
+        raise ValueError("--order takes COLUMN=LOW,...,HIGH")
+    plain = {name: given[name] for name in ("decimal", "sheet", "header_row", "encoding")}
+    return plain | {"order": order, "missing": _by_column(given["missing"]), "exclude": listed(given.get("exclude"))}
