@@ -14,6 +14,11 @@ work <- switch(case,
                        impute = FALSE, plugin.marginal = rep(FALSE, ncol(data)))
     matrix(apply(fit$C.psamp, 3, pairs), nrow = scans, byrow = TRUE)
   }),
+  "BDgraph" = function() {
+    set.seed(1)
+    fit <- bdgraph(data, method = "gcgm", iter = scans, cores = 1, verbose = FALSE)
+    pairs(cov2cor(solve(fit$K_hat)))
+  },
   "polycor:polyserial" = function() polyserial(data[[1]], data[[2]], ML = TRUE, std.err = TRUE)$rho,
   "polycor:polychor" = function() polychor(data[[1]], data[[2]], ML = TRUE, std.err = TRUE)$rho,
   "lavaan" = function() pairs(lavCor(data, ordered = names(data))),

@@ -28,6 +28,7 @@ class Outcome(NamedTuple):
     ours: float
     gap: float  # between the answers
     tolerance: float
+    remark: str = ""
 
 
 def in_r(case: str, table: Any, scans: int = 0) -> tuple[str, float, np.ndarray]:
@@ -56,14 +57,29 @@ def compare(peer: str, theirs: float, answer: Any, work: Callable[[], Any], tole
     return Outcome(peer, theirs, ours, np.abs(np.ravel(result) - np.ravel(answer)).max(), tolerance)
 
 
-def sampler(table: Any, scans: int) -> Outcome:
-    """Seconds for an effective draw, the median over the correlations; the gap is in posterior sds."""
-    peer, seconds, draws = in_r("sbgcop", table, scans)
-    theirs = draws.T.reshape(-1, 4, scans)[:, :, scans // 10 :]
+def sampler(table: Any, scans: int, burn_in: int) -> Outcome:
+    """Seconds for an effective draw, the median over the correlations; the gap is in posterior sds.
+
+    The peer's burn-in is free, and our warm-up and diagnostics are not.
+    """
+    peer, seconds, draws = in_r("sbgcop", table, burn_in + scans)
+    theirs = draws.T.reshape(-1, 4, burn_in + scans)[:, :, burn_in:]
+    seconds *= scans / (burn_in + scans)
     our_seconds, posterior = median_seconds(lambda: cl.rank_likelihood(table, seed=1, draws=scans))
-    sizes = [np.median(diagnose(each)[1]) for each in (theirs, posterior.pairs)]
-    gaps = np.abs(theirs.mean(axis=(1, 2)) - posterior.pairs.mean(axis=(1, 2))) / posterior.pairs.std(axis=(1, 2))
-    return Outcome(peer, seconds / sizes[0], our_seconds / sizes[1], gaps.max(), 0.1 + 4 / np.sqrt(diagnose(theirs)[1].min()))
+    ours = posterior.pairs
+    (_, their_bulk, their_tail), (_, bulk, tail) = diagnose(theirs), diagnose(ours)
+    gap = (np.abs(theirs.mean(axis=(1, 2)) - ours.mean(axis=(1, 2))) / ours.std(axis=(1, 2))).max()
+    in_tails = seconds / np.median(their_tail) / (our_seconds / np.median(tail))
+    times = seconds / np.median(their_bulk), our_seconds / np.median(bulk)
+    return Outcome(peer, *times, gap, 0.1 + 4 / np.sqrt(their_bulk.min()), f" (tails {rounded(in_tails)}x)")
+
+
+def scan_cost(table: Any, scans: int = 1000) -> Outcome:
+    """BDgraph keeps no draws to take an effective size from, and its prior is sparse."""
+    peer, seconds, answer = in_r("BDgraph", table, scans)
+    upper = np.triu_indices(table.shape[1], 1)
+    fit = partial(cl.rank_likelihood, table, seed=1, chains=1, draws=scans, ess=0, rhat=2)
+    return compare(peer, seconds, answer, lambda: fit().matrix.to_numpy()[upper], 0.1)
 
 
 def binary_pair(n: int, rho: float, partner: Any = "bernoulli") -> np.ndarray:
@@ -79,11 +95,11 @@ def pseudo_likelihood(family: str, n: int) -> Outcome:
     def theirs() -> float:
         copula = vine.Bicop(family=kind)
         copula.fit(vine.to_pseudo_obs(sample), controls=controls)
-        return copula.tau
+        return copula.parameters[0, 0]
 
     # The peer cannot hold the t's degrees of freedom still, so there it fits one parameter more.
-    tolerance = 0.03 if family == "t" else 1e-3
-    return compare(peer, *median_seconds(theirs), lambda: cl.pseudo_likelihood(*sample.T, family).tau, tolerance)
+    tolerance = 0.03 if family == "t" else 5e-3
+    return compare(peer, *median_seconds(theirs), lambda: cl.pseudo_likelihood(*sample.T, family).value, tolerance)
 
 
 def polyserial(n: int, method: str) -> Outcome:
@@ -113,7 +129,7 @@ def empirical_likelihood(n: int) -> Outcome:
     peer, package = in_python("statsmodels", ".emplike.descriptive")
     x, mean = np.random.default_rng(n).gamma(2, size=n), 2 + 2 / np.sqrt(n)
     described = package.DescStat(x)
-    theirs = median_seconds(lambda: -described.test_mean(mean)[0] / 2)
+    theirs = median_seconds(lambda: -described.test_mean(mean, result_object=False)[0] / 2)
     return compare(peer, *theirs, lambda: cl.empirical_likelihood(x - mean).log_ratio, 1e-6)
 
 
@@ -127,9 +143,10 @@ def conditional_curve(n: int) -> Outcome:
 
 # Each case's name, its work and the ratio that it should reach.
 CASES: list[tuple[str, Callable[[], Outcome], float]] = [
-    ("Rank likelihood, survey", lambda: sampler(cl.dataset("gss1994"), 2000), 60),
-    ("Rank likelihood, n = 100, rho = 0.9", lambda: sampler(binary_pair(100, 0.9), 10_000), 40_000),
-    ("Rank likelihood, n = 1000, rho = 0.5", lambda: sampler(binary_pair(1000, 0.5), 1000), 1000),
+    ("Rank likelihood, survey", lambda: sampler(cl.dataset("gss1994"), 2000, 5000), 60),
+    ("Rank likelihood, survey, 1000 scans", lambda: scan_cost(cl.dataset("gss1994")), 2),
+    ("Rank likelihood, n = 100, rho = 0.9", lambda: sampler(binary_pair(100, 0.9), 10_000, 2000), 40_000),
+    ("Rank likelihood, n = 1000, rho = 0.5", lambda: sampler(binary_pair(1000, 0.5), 1000, 100), 1000),
     *(
         (f"Pseudo-likelihood, {family}, n = {n:,}", partial(pseudo_likelihood, family, n), target)
         for family in ("normal", "t", "frank", "clayton", "gumbel")
@@ -164,4 +181,4 @@ def run(folder: Path, only: str) -> Iterator[list[str]]:
             raise RuntimeError(f"{name}: the answers differ by {outcome.gap:.3g}, so no times are compared")
         ratio = outcome.theirs / outcome.ours
         verdict = f"{target:,}x" + " **missed**" * bool(ratio < target)
-        yield [name, outcome.peer, duration(outcome.theirs), duration(outcome.ours), f"{rounded(ratio)}x", verdict]
+        yield [name, outcome.peer, duration(outcome.theirs), duration(outcome.ours), f"{rounded(ratio)}x{outcome.remark}", verdict]

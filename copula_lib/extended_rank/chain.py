@@ -12,7 +12,7 @@ from copula_lib.numerics.stream import Stream, new_stream
 
 CLIMBING_SCANS = 12
 _COLLAPSE_MAX_PARAMETERS = 24  # past this a Newton proposal costs more than it gains
-_COLLAPSE_BELOW_RETAINED = 0.3
+_COLLAPSE_BELOW_RETAINED = 0.35
 _START_SPREAD = 3.0
 
 

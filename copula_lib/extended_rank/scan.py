@@ -12,10 +12,13 @@ from copula_lib.extended_rank.warp import KNOT_ROWS, warp
 from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.jit import kernel, step
 from copula_lib.numerics.linalg import add_multiple
-from copula_lib.numerics.stream import Stream, fill_normal
+from copula_lib.numerics.stream import Stream, fill_normal, uniform
 from copula_lib.ranks.levels import Levels
 
 _ECHO = -0.5
+# Gibbs steps add little to the collapsed move, or to the warp of a long column without ties, so
+# such a column takes one only in this share of the scans.
+_GIBBS_SHARE, _PINNED_ROWS = 0.3, 40
 
 
 class Ordering(NamedTuple):
@@ -89,7 +92,9 @@ def run_scans(
             rows, starts = ordering.rows[j], ordering.starts[ordering.offsets[j] : ordering.offsets[j + 1]]
             seen = starts[-1]
             _gather(j, latent, precision, rows, z, mean, work[0])
-            redraw_levels(z[:seen], mean, starts, stream, work)
+            covered = collapsed[j] > 0.0 or len(starts) - 1 == seen >= _PINNED_ROWS
+            if not (moves and covered) or uniform(stream) < _GIBBS_SHARE:
+                redraw_levels(z[:seen], mean, starts, stream, work)
             if collapsed[j] > 0.0:
                 retained = collapse(
                     z[:seen], mean, starts, rows, j, latent, precision, scale, climbing, stream, work

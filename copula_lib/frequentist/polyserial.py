@@ -127,8 +127,7 @@ def polyserial(x: Any, y: Any, method: str = "ml") -> Estimate:
             "the ordinal variable comes second"
         )
     cuts = ndtri(levels.starts[1:-1] / n)
-    values = np.require(continuous.values, requirements="W")
-    design, log_sd, start, separation = _standardise(values, levels.rows, levels.starts, cuts)
+    design, log_sd, start, separation = _standardise(continuous.values, levels.rows, levels.starts, cuts)
     if separation and (method == "ml" or _cuts_separate(design[0], levels.starts, cuts, separation)):
         return Estimate(
             float(separation), math.nan, "boundary", n, dropped, math.nan, Normal(), None, cuts

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from copula_lib.numerics.arrays import Floats
+from copula_lib.numerics.jit import kernel
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,13 +21,28 @@ if TYPE_CHECKING:
 Order = Mapping[Any, Sequence[Any]]
 
 
-@dataclass(frozen=True)
+@kernel
+def _extent(values: Floats) -> tuple[float, float, int]:
+    """The lowest value, the highest, and the number of gaps."""
+    low, high, gaps = np.inf, -np.inf, 0
+    for value in values:
+        low, high = value if value < low else low, value if value > high else high
+        gaps += value != value
+    return low, high, gaps
+
+
+@dataclass
 class Column:
     """Numbers in the column's order, NaN for a gap. Labelled levels are coded 0, 1, ..."""
 
     name: Hashable
     values: Floats
     labels: tuple[Any, ...] | None = None
+
+    def __post_init__(self) -> None:
+        if not self.values.flags.carray:  # any other layout would be compiled for all over again
+            self.values = self.values.copy()
+        self.low, self.high, self.gaps = _extent(self.values)
 
     @property
     def coding(self) -> str:
@@ -104,18 +120,16 @@ def as_column(data: Any, name: Hashable, order: Sequence[Any] | None = None) -> 
             raise ValueError(f"{name} must be one column of values; got shape {np.shape(data)}")
         series = pd.Series(data)
         column = _from_series(series, name if series.name is None else series.name, order)
-    if np.isinf(column.values).any():
+    if column.low == -np.inf or column.high == np.inf:
         raise ValueError(f"column {column.name!r} holds an infinite value")
     return column
 
 
 def require_variation(column: Column) -> None:
     """Refuse a column that is empty or constant."""
-    values = column.values
-    lowest = np.fmin.reduce(values) if len(values) else np.nan
-    if lowest != lowest:
+    if column.gaps == len(column.values):
         raise ValueError(f"column {column.name!r} is empty")
-    if lowest == np.fmax.reduce(values):
+    if column.low == column.high:
         raise ValueError(f"column {column.name!r} is constant, so it says nothing of dependence")
 
 
@@ -133,23 +147,21 @@ def complete_rows(variables: Sequence[tuple[Hashable, Any]], least: int = 2) -> 
         lengths = ", ".join(f"{column.name!r} has {len(column.values)}" for column in columns)
         raise ValueError(f"the columns differ in length: {lengths}")
     _require_same_row_order([data for _, data in variables])
-    gaps = np.isnan(columns[0].values)
-    for column in columns[1:]:
-        gaps |= np.isnan(column.values)
-    dropped = int(np.count_nonzero(gaps))
-    if dropped:
+    rows = len(columns[0].values)
+    if any(column.gaps for column in columns):
+        gaps = np.isnan([column.values for column in columns]).any(axis=0)
         for column in columns:
             require_variation(column)
         columns = [Column(column.name, column.values[~gaps], column.labels) for column in columns]
-    if len(gaps) - dropped < least:
+    if (kept := len(columns[0].values)) < least:
         names = " and ".join(repr(column.name) for column in columns)
         raise ValueError(
-            f"too few rows: {names} are observed together in {len(gaps) - dropped}, "
+            f"too few rows: {names} are observed together in {kept}, "
             f"and at least {least} are needed"
         )
     for column in columns:
         require_variation(column)
-    return columns, dropped
+    return columns, rows - kept
 
 
 def named_columns(data: Any, name: str) -> dict[Any, Any]:

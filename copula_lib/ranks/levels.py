@@ -55,5 +55,5 @@ def _group(values: Floats, ascending: Integers) -> tuple[Integers, Integers, Int
 
 def sort_levels(values: Floats) -> Levels:
     """Sort a column, with NaN for gaps, into levels in O(n log n)."""
-    values = np.require(values, float, ("C", "W"))
+    values = values if values.flags.carray else values.copy()
     return Levels(*_group(values, values.argsort()))

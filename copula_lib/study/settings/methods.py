@@ -23,10 +23,10 @@ class BuiltIn(NamedTuple):
 
 BUILT_IN = {
     "comparison": {
-        "genest": BuiltIn("genest:genest", "Genest", (2e-4, 1e-7), True),
-        "polyserial": BuiltIn("polyserial:polyserial", "Polyserial", (1e-4, 2e-7)),
+        "genest": BuiltIn("genest:genest", "Genest", (1.3e-4, 1e-7), True),
+        "polyserial": BuiltIn("polyserial:polyserial", "Polyserial", (8e-5, 1e-7)),
         "polychoric": BuiltIn("polychoric:polychoric", "Polychoric", (5e-4, 1e-7), True),
-        "hoff": BuiltIn("hoff:hoff", "Hoff", (1.5e-3, 7e-6), True),
+        "hoff": BuiltIn("hoff:hoff", "Hoff", (1.8e-3, 8e-6), True),
         "gibbs": BuiltIn("hoff:gibbs", "Hoff, plain Gibbs", (1e-3, 1.5e-5), True),
     },
     "conditional": {

@@ -1,0 +1,97 @@
+import io
+import json
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+import copula_lib as cl
+from copula_lib.cli.app import main
+from copula_lib.tables.shipped import DATASETS
+
+SURVEY, PRESSURE = DATASETS.values()
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("warnings.formatwarning", None)  # main replaces it; this restores it
+
+    def command(*arguments):
+        monkeypatch.setattr(sys, "argv", ["copula-lib", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code or 0, *capsys.readouterr()
+
+    return command
+
+
+def test_help_imports_nothing_heavy():
+    program = "import sys, copula_lib.cli.app; print({'numpy', 'pandas', 'numba'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+
+
+def test_fit_prints_what_the_library_gives(run):
+    status, out, notes = run("fit", SURVEY, "--seed", 1, "--format", "csv")
+    assert status == 0 and "1,002 rows" in notes and "PINC: values from 1 to 5; 483 missing" in notes
+    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(out)), cl.rank_likelihood(cl.dataset("gss1994"), seed=1).summary())
+    _, out, notes = run("fit", SURVEY, "--method", "mixed", "--columns", "DEG,AGE", "--missing", "-9,89", "--format", "json")
+    data = cl.dataset("gss1994").query("AGE != 89")
+    assert json.loads(out)[0]["AGE"] == pytest.approx(cl.polyserial(data["AGE"], data["DEG"], "two-step").value)
+    assert "Took as ordinal: DEG" in notes
+
+
+def test_out_keeps_odd_names_as_text_and_overwrites_nothing_unasked(run, tmp_path):
+    names = ["=cost in $ per $", r"_größe \frac 5%", "<b>a & b"]
+    cl.dataset("gss1994").iloc[:200, :3].set_axis(names, axis=1).to_csv("odd.csv", index=False)
+    assert run("fit", "odd.csv", "--out", "out")[0] == 0
+    assert cl.load_posterior("out/posterior.zip").names == names
+    assert "'=cost" in (tmp_path / "out/correlation.csv").read_text(encoding="utf-8")
+    assert (tmp_path / "out/graph.pdf").read_bytes().startswith(b"%PDF")
+    before = (tmp_path / "out/heat_map.png").read_bytes()
+    status, _, notes = run("fit", "odd.csv", "--method", "mixed", "--out", "out")
+    assert status == 1 and "--force" in notes and not (tmp_path / "out/pairs.csv").exists()
+    assert (tmp_path / "out/heat_map.png").read_bytes() == before
+    assert run("fit", "odd.csv", "--method", "mixed", "--out", "out", "--force")[0] == 0
+
+
+def test_conditional_finds_the_fall_with_age(run):
+    arguments = "--x bmi --y systolic --given age --measure spearman --at 10,55,76 --format csv --out out"
+    _, out, notes = run("conditional", PRESSURE, *arguments.split())
+    assert pd.read_csv(io.StringIO(out))["mean"].tolist() == pytest.approx([0.28, 0.15, -0.13], abs=0.06)
+    assert "Used 6,230 rows" in notes and "--seed" in notes
+
+
+def test_impute_fills_the_model_columns_and_copies_the_rest(run, tmp_path):
+    rows = [f"{k:03},{k % 7 if k % 5 else 'NA'},{['low', 'mid', 'high', ''][k % 4]}" for k in range(60)]
+    (tmp_path / "d.csv").write_text("\n".join(["id,count,grade", *rows]))
+    _, out, _ = run("impute", "d.csv", "-m", 2, "--exclude", "id", "--order", "grade=low,mid,high")
+    table = pd.read_csv(io.StringIO(out), dtype=str)
+    assert table.shape == (120, 4) and table.notna().all(axis=None)
+    assert table.iloc[61].tolist() == ["2", "001", "1", "mid"]
+
+
+def test_simulate_prints_the_librarys_sample(run):
+    _, out, _ = run("simulate", "--family", "clayton", "--tau", 0.5, "-n", 20, "--margins", "gamma,bernoulli", "--seed", 1)
+    expected = cl.sample("clayton", 20, tau=0.5, margins=("gamma", "bernoulli"), seed=1)
+    assert pd.read_csv(io.StringIO(out)).to_numpy() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("fit absent.csv", "does not exist"),
+        ("fit d.csv --format xml", "'table', 'csv', 'json'"),
+        ("fit d.csv", "--order 'b=lowest,...,highest'"),
+        ("fit d.csv --columns a,z", "no column 'z'; the columns are a, b"),
+        ("fit d.csv --encoding klingon", "unknown encoding"),
+        ("simulate --rho 1.5 --seed 1", "(-1, 1)"),
+        ("replay . --method m --cell 0 --replicate 0", "holds no study"),
+    ],
+)
+def test_errors_are_one_line(run, tmp_path, arguments, message):
+    (tmp_path / "d.csv").write_text("a,b\n1,x\n2,y\n3,z\n")
+    status, out, notes = run(*arguments.split())
+    assert status != 0 and not out
+    assert notes.count("\n") == 1 and message in notes

@@ -1,0 +1,39 @@
+import pytest
+import yaml
+
+from copula_lib.study.settings.workflow import load_settings
+from tests.references import ROOT
+
+
+def test_the_default_is_the_full_grid():
+    comparison = load_settings(ROOT / "config.yaml", {}).comparison
+    assert (len(comparison.cells()), comparison.replicates) == (4 * 3 * 3 * 6, 1000)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ("comparision: {}", "unknown key 'comparision'; allowed: seed, results"),
+        ("comparison: {replicate: 3}", "at comparison: unknown key 'replicate'; allowed: replicates"),
+        ("comparison: {copulas: [{family: normal, rho: [1.5]}]}", r"copulas\[0\].rho: .*\(-1, 1\); got 1.5"),
+        ("comparison: {copulas: [{family: joe, tau: 0.5}]}", r"copulas\[0\].family: .*normal, t, frank"),
+        ("comparison: {copulas: [{family: frank, rho: 0.5}]}", "takes tau"),
+        ("comparison: {copulas: [{family: t, rho: 0}, {family: t, rho: 0, df: 4}]}", "twice"),
+        ("comparison: {margins: [gama]}", r"margins\[0\]: .*normal, cauchy"),
+        ("comparison: {n: [10, 10]}", "comparison.n: lists 10 twice"),
+        ("comparison: {n: []}", "comparison.n: .*at least 1"),
+        ("comparison: {replicates: 0}", "replicates: .*greater than or equal to 1; got 0"),
+        ("comparison: {methods: [hof]}", "methods: must be one of genest, polyserial"),
+        ("comparison: {methods: [polychoric]}", "polychoric needs discrete margins"),
+        ("comparison: {methods: [{name: hoff, options: {prior: 3}}]}", "allowed: prior_df"),
+        ("comparison: {methods: [{name: a, function: 'absent.py:f'}]}", "no file absent.py"),
+        ("comparison: {methods: [hoff, {name: hoff, label: x}]}", "two methods have the name"),
+        ("conditional: {curves: [wave]}", "constant, linear"),
+        ("examples: {analyses: [{name: a, file: absent.csv, x: a, y: b, given: c}]}", "path that exists"),
+        ("figures: {formats: [gif]}", "'pdf', 'png' or 'svg'"),
+    ],
+)
+def test_a_mistake_gives_one_line_with_the_key_and_what_is_allowed(changes, message):
+    with pytest.raises(ValueError, match=message) as error:
+        load_settings(ROOT / "config.yaml", yaml.safe_load(changes))
+    assert "\n" not in str(error.value)
