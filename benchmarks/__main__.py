@@ -20,4 +20,9 @@ for argument in sys.argv[1:] or PARTS:
         for number, row in enumerate(import_module(f"benchmarks.{part}").run(FOLDER, only)):
             lines = [row, ["---"] * len(row)] if number == 0 else [row]
             for stream in (file, sys.stdout):
-                print(*(f"| {' | '.join(line)} |" for line in lines), sep="\n", file=stream, flush=True)
+                print(
+                    *(f"| {' | '.join(line)} |" for line in lines),
+                    sep="\n",
+                    file=stream,
+                    flush=True,
+                )

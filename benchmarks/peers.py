@@ -52,7 +52,9 @@ def in_python(package: str, module: str = "") -> tuple[str, Any]:
     return f"{package} {metadata.version(package)}", import_module(package + module)
 
 
-def compare(peer: str, theirs: float, answer: Any, work: Callable[[], Any], tolerance: float) -> Outcome:
+def compare(
+    peer: str, theirs: float, answer: Any, work: Callable[[], Any], tolerance: float
+) -> Outcome:
     ours, result = median_seconds(work)
     return Outcome(peer, theirs, ours, np.abs(np.ravel(result) - np.ravel(answer)).max(), tolerance)
 
@@ -71,7 +73,9 @@ def sampler(table: Any, scans: int, burn_in: int) -> Outcome:
     gap = (np.abs(theirs.mean(axis=(1, 2)) - ours.mean(axis=(1, 2))) / ours.std(axis=(1, 2))).max()
     in_tails = seconds / np.median(their_tail) / (our_seconds / np.median(tail))
     times = seconds / np.median(their_bulk), our_seconds / np.median(bulk)
-    return Outcome(peer, *times, gap, 0.1 + 4 / np.sqrt(their_bulk.min()), f" (tails {rounded(in_tails)}x)")
+    return Outcome(
+        peer, *times, gap, 0.1 + 4 / np.sqrt(their_bulk.min()), f" (tails {rounded(in_tails)}x)"
+    )
 
 
 def scan_cost(table: Any, scans: int = 1000) -> Outcome:
@@ -99,11 +103,18 @@ def pseudo_likelihood(family: str, n: int) -> Outcome:
 
     # The peer cannot hold the t's degrees of freedom still, so there it fits one parameter more.
     tolerance = 0.03 if family == "t" else 5e-3
-    return compare(peer, *median_seconds(theirs), lambda: cl.pseudo_likelihood(*sample.T, family).value, tolerance)
+    return compare(
+        peer,
+        *median_seconds(theirs),
+        lambda: cl.pseudo_likelihood(*sample.T, family).value,
+        tolerance,
+    )
 
 
 def polyserial(n: int, method: str) -> Outcome:
-    x, y = np.ascontiguousarray(binary_pair(n, 0.5, "ordinal" if method == "two-step" else "bernoulli").T)
+    x, y = np.ascontiguousarray(
+        binary_pair(n, 0.5, "ordinal" if method == "two-step" else "bernoulli").T
+    )
     if method == "ml":
         peer, *measured = in_r("polycor:polyserial", {"x": x, "y": y})
     else:
@@ -114,7 +125,9 @@ def polyserial(n: int, method: str) -> Outcome:
 
 def polychoric(n: int) -> Outcome:
     x, y = cl.sample("normal", n, rho=0.5, margins=("ordinal", "ordinal"), seed=n).T
-    return compare(*in_r("polycor:polychor", {"x": x, "y": y}), lambda: cl.polychoric(x, y).value, 1e-3)
+    return compare(
+        *in_r("polycor:polychor", {"x": x, "y": y}), lambda: cl.polychoric(x, y).value, 1e-3
+    )
 
 
 def polychoric_matrix(n: int, p: int) -> Outcome:
@@ -122,7 +135,9 @@ def polychoric_matrix(n: int, p: int) -> Outcome:
     z = rng.standard_normal((n, 5)) @ rng.normal(0, 0.4, (5, p)) + rng.standard_normal((n, p))
     table = pd.DataFrame(np.digitize(z, [-1.8, -1, -0.3, 0.4, 1.4])).add_prefix("item")
     upper = np.triu_indices(p, 1)
-    return compare(*in_r("lavaan", table), lambda: cl.mixed_correlation(table).matrix.to_numpy()[upper], 1e-4)
+    return compare(
+        *in_r("lavaan", table), lambda: cl.mixed_correlation(table).matrix.to_numpy()[upper], 1e-4
+    )
 
 
 def empirical_likelihood(n: int) -> Outcome:
@@ -138,15 +153,27 @@ def conditional_curve(n: int) -> Outcome:
     x, y, given = curve_sample(n).T
     points = (np.arange(50) + 0.5) / 50
     theirs = in_r("gamCopula", {"u1": ndtr(x), "u2": ndtr(y), "x": given})
-    return compare(*theirs, lambda: cl.conditional_dependence(x, y, given, seed=1).predict(points)["mean"], 4 / np.sqrt(n))
+    return compare(
+        *theirs,
+        lambda: cl.conditional_dependence(x, y, given, seed=1).predict(points)["mean"],
+        4 / np.sqrt(n),
+    )
 
 
 # Each case's name, its work and the ratio that it should reach.
 CASES: list[tuple[str, Callable[[], Outcome], float]] = [
     ("Rank likelihood, survey", lambda: sampler(cl.dataset("gss1994"), 2000, 5000), 60),
     ("Rank likelihood, survey, 1000 scans", lambda: scan_cost(cl.dataset("gss1994")), 2),
-    ("Rank likelihood, n = 100, rho = 0.9", lambda: sampler(binary_pair(100, 0.9), 10_000, 2000), 40_000),
-    ("Rank likelihood, n = 1000, rho = 0.5", lambda: sampler(binary_pair(1000, 0.5), 1000, 100), 1000),
+    (
+        "Rank likelihood, n = 100, rho = 0.9",
+        lambda: sampler(binary_pair(100, 0.9), 10_000, 2000),
+        40_000,
+    ),
+    (
+        "Rank likelihood, n = 1000, rho = 0.5",
+        lambda: sampler(binary_pair(1000, 0.5), 1000, 100),
+        1000,
+    ),
     *(
         (f"Pseudo-likelihood, {family}, n = {n:,}", partial(pseudo_likelihood, family, n), target)
         for family in ("normal", "t", "frank", "clayton", "gumbel")
@@ -178,7 +205,16 @@ def run(folder: Path, only: str) -> Iterator[list[str]]:
             yield [name, f"skipped: {peer} is not installed", "", "", "", f"{target:,}x"]
             continue
         if not outcome.gap <= outcome.tolerance:
-            raise RuntimeError(f"{name}: the answers differ by {outcome.gap:.3g}, so no times are compared")
+            raise RuntimeError(
+                f"{name}: the answers differ by {outcome.gap:.3g}, so no times are compared"
+            )
         ratio = outcome.theirs / outcome.ours
         verdict = f"{target:,}x" + " **missed**" * bool(ratio < target)
-        yield [name, outcome.peer, duration(outcome.theirs), duration(outcome.ours), f"{rounded(ratio)}x{outcome.remark}", verdict]
+        yield [
+            name,
+            outcome.peer,
+            duration(outcome.theirs),
+            duration(outcome.ours),
+            f"{rounded(ratio)}x{outcome.remark}",
+            verdict,
+        ]

@@ -8,13 +8,13 @@ from .margins.registry import margin as margin
 from .margins.sampling import sample as sample
 
 __version__: str
-from .tables.posteriors import load_posterior as load_posterior
-from .tables.posteriors import save_posterior as save_posterior
-from .numerics.checks import ConvergenceWarning as ConvergenceWarning
-from .tables.reading import dataset as dataset
-from .tables.reading import read_table as read_table
-from .approximate.rejection import rejection_abc as rejection_abc
-from .approximate.empirical import empirical_likelihood as empirical_likelihood
 from .approximate.bcel import bcel as bcel
 from .approximate.dependence import dependence as dependence
+from .approximate.empirical import empirical_likelihood as empirical_likelihood
+from .approximate.rejection import rejection_abc as rejection_abc
 from .conditional.fit import conditional_dependence as conditional_dependence
+from .numerics.checks import ConvergenceWarning as ConvergenceWarning
+from .tables.posteriors import load_posterior as load_posterior
+from .tables.posteriors import save_posterior as save_posterior
+from .tables.reading import dataset as dataset
+from .tables.reading import read_table as read_table

@@ -40,7 +40,9 @@ def bcel(
     rng = np.random.default_rng(seed)
 
     def log_likelihood(parameters: Floats) -> Floats:
-        return np.array([empirical_likelihood(moments(each), kind)[0] for each in plain(parameters)])
+        return np.array(
+            [empirical_likelihood(moments(each), kind)[0] for each in plain(parameters)]
+        )
 
     if method == "adaptive":
         return adaptive(log_likelihood, Prior(prior), draws, rng)

@@ -24,7 +24,9 @@ _NODES = np.sinh(np.linspace(0, 3.5, 13))[1:]  # in standard errors from the est
 
 def _pseudo_values(values: Sequence[Floats], measure: str, tail: float | None) -> Floats:
     if measure == "spearman" and len(values) > 2:
-        lower, upper = (_pseudo_values(values, f"spearman_{side}", None) for side in ("lower", "upper"))
+        lower, upper = (
+            _pseudo_values(values, f"spearman_{side}", None) for side in ("lower", "upper")
+        )
         return (lower + upper) / 2
     mirrored = measure in ("spearman_lower", "upper_tail")
     levels = [sort_levels(-each if mirrored else each) for each in values]

@@ -11,7 +11,8 @@ from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.checks import check_choice
 from copula_lib.numerics.elementary import exp, log
 from copula_lib.numerics.jit import kernel, step
-from copula_lib.numerics.linalg import add_multiple, cholesky, dot, solve_lower, solve_upper
+from copula_lib.numerics.linalg import add_multiple, cholesky, solve_lower, solve_upper
+from copula_lib.numerics.sums import dot
 
 KINDS = ("el", "betel")
 _MAX_STEPS = 200
@@ -54,7 +55,9 @@ def _orthonormalise(moments: Floats) -> int:
 
 
 @step
-def _direction(moments: Floats, first: Floats, second: Floats, system: Floats, out: Floats) -> float:
+def _direction(
+    moments: Floats, first: Floats, second: Floats, system: Floats, out: Floats
+) -> float:
     """Solve sum(second h h') d = sum(first h), write d . h to `out`, and return the decrement."""
     q = len(moments)
     matrix, move = system[:q], system[q]
@@ -95,21 +98,20 @@ def _owen(moments: Floats, system: Floats, work: Floats) -> float:
             steep += change[i] * weights[i] < -0.5
         for i in range(n if steep else 0):
             fall = fall if fall > -change[i] * weights[i] else -change[i] * weights[i]
-        below, total, length = 0, 0.0, 0.5 / fall
+        below, length = 0, 0.5 / fall
         for i in range(n):
             tilt[i] += length * change[i]
             weights[i] = 1.0 / tilt[i]
             squares[i] = weights[i] * weights[i]
             below += tilt[i] < 1.0
-            total += weights[i]
         if decrement < 1e-12:
+            total = dot(weights, None)
             if abs(total - n) > 1e-3:  # on a face of the hull, the weights off it are lost
                 break
-            log_ratio = 0.0
             for i in range(n):
-                log_ratio -= log(tilt[i])
+                tilt[i] = log(tilt[i])
                 weights[i] /= total
-            return log_ratio
+            return -dot(tilt, None)
         if below == 0:  # lambda separates the moments from zero
             break
     return -np.inf
@@ -129,20 +131,17 @@ def _tilted(moments: Floats, system: Floats, work: Floats) -> float:
             break
         length, before = 1.0, total
         for _ in range(60):
-            total = 0.0
             for i in range(n):
                 weights[i] = exp(tilt[i] - length * change[i])
-                total += weights[i]
+            total = dot(weights, None)
             if total <= before * (1.0 + 1e-12):
                 break
             length /= 2
         add_multiple(tilt, -length, change)
         if dot(change, change) < 1e-10:
-            log_ratio = -n * np.log(total / n)
             for i in range(n):
-                log_ratio += tilt[i]
                 weights[i] /= total
-            return log_ratio
+            return dot(tilt, None) - n * np.log(total / n)
     return -np.inf
 
 

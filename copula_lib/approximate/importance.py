@@ -47,7 +47,9 @@ def weighted_draws(parameters: Floats, log_weights: Floats, rng: np.random.Gener
     return Draws(proposals[chosen], effective_size(weights), proposals, weights)
 
 
-def propose(centre: Floats, root: Floats, size: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+def propose(
+    centre: Floats, root: Floats, size: int, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
     """Draws from a multivariate t with scale root root', and their log density up to a constant."""
     noise = rng.standard_normal((size, len(centre))) / np.sqrt(rng.chisquare(_DF, (size, 1)) / _DF)
     log_density = -(_DF + len(centre)) / 2 * np.log1p((noise**2).sum(axis=1) / _DF)
@@ -62,7 +64,9 @@ def _tempered(log_weights: Floats, wanted: float) -> Floats:
     return weights
 
 
-def adaptive(log_likelihood: LogDensity, prior: Prior, size: int, rng: np.random.Generator) -> Draws:
+def adaptive(
+    log_likelihood: LogDensity, prior: Prior, size: int, rng: np.random.Generator
+) -> Draws:
     """Refit a t proposal to tempered weights until it needs no tempering, then sample afresh."""
     parameters = prior.sample(size, rng)
     log_weights, d = log_likelihood(parameters), parameters.shape[1]
@@ -75,7 +79,9 @@ def adaptive(log_likelihood: LogDensity, prior: Prior, size: int, rng: np.random
         spread = (parameters - centre).T @ ((parameters - centre) * weights[:, None])
         # With only a handful of live draws, shrink the old proposal and do not trust the new one.
         covariance = spread if effective_size(weights) > 2 * d else spread + covariance / 16
-        parameters, log_proposal = propose(centre, np.linalg.cholesky(covariance), size if last else pilot, rng)
+        parameters, log_proposal = propose(
+            centre, np.linalg.cholesky(covariance), size if last else pilot, rng
+        )
         log_weights = prior.log_density(parameters) - log_proposal
         supported = np.isfinite(log_weights)
         log_weights[supported] += log_likelihood(parameters[supported])

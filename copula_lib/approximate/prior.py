@@ -36,7 +36,9 @@ class Prior:
         if not all(hasattr(part, "logpdf") for part in parts):
             raise ValueError('adaptive sampling needs a prior with `logpdf`; or use method="prior"')
         columns = parameters.T if len(parts) > 1 else [plain(parameters)]
-        return np.sum([part.logpdf(each) for part, each in zip(parts, columns, strict=True)], axis=0)
+        return np.sum(
+            [part.logpdf(each) for part, each in zip(parts, columns, strict=True)], axis=0
+        )
 
 
 def plain(parameters: Floats) -> Floats:

@@ -73,5 +73,9 @@ def rejection_abc(
             gaps = np.reshape(summaries, (len(batch), -1)) - np.ravel(target)
             out[:] = np.linalg.norm(gaps, axis=1)
         else:
-            out[:] = distance(summaries, target) if vectorised else [distance(each, target) for each in summaries]
+            out[:] = (
+                distance(summaries, target)
+                if vectorised
+                else [distance(each, target) for each in summaries]
+            )
     return keep_nearest(parameters, distances, tolerance, keep)

@@ -13,13 +13,14 @@ from copula_lib.tables.reading import find_column
 from copula_lib.tables.writing import write_csv, write_latex
 
 
-
 def _files(tables: Iterable[str], figures: Iterable[str]) -> list[str]:
     names = [f"{name}.{suffix}" for name in tables for suffix in ("csv", "tex")]
     return names + [f"{name}.{suffix}" for name in figures for suffix in ("pdf", "png")]
 
 
-def _write(output: Output, tables: Mapping[str, pd.DataFrame], figures: Mapping[str, Callable[[Any], Any]]) -> None:
+def _write(
+    output: Output, tables: Mapping[str, pd.DataFrame], figures: Mapping[str, Callable[[Any], Any]]
+) -> None:
     """Each of `figures` makes a figure from the plots package."""
     from copula_lib import plots
 
@@ -35,12 +36,19 @@ def _write(output: Output, tables: Mapping[str, pd.DataFrame], figures: Mapping[
 def _posterior(table: pd.DataFrame, seed: int, **options: Any) -> Any:
     posterior = cl.rank_likelihood(table, seed=seed, **options)
     _, chains, draws = posterior.pairs.shape
-    complete, state = table.notna().all(axis=1).sum(), "converged" if posterior.converged else "NOT converged"
-    note(f"Used all {len(table):,} rows, of which {complete:,} are complete. {chains} chains of {draws:,} draws: {state}.")
+    complete, state = (
+        table.notna().all(axis=1).sum(),
+        "converged" if posterior.converged else "NOT converged",
+    )
+    note(
+        f"Used all {len(table):,} rows, of which {complete:,} are complete. {chains} chains of {draws:,} draws: {state}."
+    )
     return posterior
 
 
-def fit_rank(table: pd.DataFrame, show: str, level: float, output: Output, seed: int | None, **options: Any) -> None:
+def fit_rank(
+    table: pd.DataFrame, show: str, level: float, output: Output, seed: int | None, **options: Any
+) -> None:
     from copula_lib.extended_rank.posterior import SUMMARIES
 
     tail_probabilities(level)
@@ -52,49 +60,74 @@ def fit_rank(table: pd.DataFrame, show: str, level: float, output: Output, seed:
     }
     output.claim([*_files(SUMMARIES, figures), "posterior.zip"])
     posterior = _posterior(table, chosen_seed(seed), **options)
-    tables = {name: posterior.table(name, level) for name in (SUMMARIES if output.folder else [show])}
+    tables = {
+        name: posterior.table(name, level) for name in (SUMMARIES if output.folder else [show])
+    }
     if output.folder:
         cl.save_posterior(posterior, output.folder / "posterior.zip")
         _write(output, tables, figures)
     output.print(tables[show])
 
 
-def fit_mixed(table: pd.DataFrame, ordinal: Sequence[str], continuous: Sequence[str], output: Output) -> None:
+def fit_mixed(
+    table: pd.DataFrame, ordinal: Sequence[str], continuous: Sequence[str], output: Output
+) -> None:
     output.claim(_files(["matrix", "pairs"], ["heat_map"]))
-    ordinal, continuous = ([find_column(name, table) for name in names] for names in (ordinal, continuous))
+    ordinal, continuous = (
+        [find_column(name, table) for name in names] for names in (ordinal, continuous)
+    )
     result = cl.mixed_correlation(table, ordinal=ordinal, continuous=continuous)
     for kind, names in result.types.groupby(result.types):
         note(f"Took as {kind}: {', '.join(names.index)}.")
-    note(f"Used each pair's complete rows: {result.pairs['n'].min():,} to {result.pairs['n'].max():,}.")
+    note(
+        f"Used each pair's complete rows: {result.pairs['n'].min():,} to {result.pairs['n'].max():,}."
+    )
     for pair in result.pairs[result.pairs["status"] != "ok"].itertuples():
         note(f"{pair.row} and {pair.col}: {pair.status}.")
     note(result.repair_note)
     corner = "column" + "_" * any(name == "column" for name in table)
     matrix = result.matrix.reset_index(names=corner)
     if output.folder:
-        _write(output, {"matrix": matrix, "pairs": result.pairs}, {"heat_map": lambda plots: plots.heat_map(result)})
+        _write(
+            output,
+            {"matrix": matrix, "pairs": result.pairs},
+            {"heat_map": lambda plots: plots.heat_map(result)},
+        )
     output.print(matrix)
 
 
 def conditional(
-    table: pd.DataFrame, at: Sequence[str], level: float, output: Output, seed: int | None, **options: Any
+    table: pd.DataFrame,
+    at: Sequence[str],
+    level: float,
+    output: Output,
+    seed: int | None,
+    **options: Any,
 ) -> None:
     output.claim(_files(["curve"], ["curve"]))
-    curve = cl.conditional_dependence(table.iloc[:, 0], table.iloc[:, 1], table.iloc[:, 2:], seed=chosen_seed(seed), **options)
+    curve = cl.conditional_dependence(
+        table.iloc[:, 0], table.iloc[:, 1], table.iloc[:, 2:], seed=chosen_seed(seed), **options
+    )
     note(f"Used {curve.n:,} rows, and dropped {curve.dropped:,} with a missing value.")
     if curve.uninformative:
-        note(f"{curve.uninformative:,} rows add nothing: a response does not vary among their neighbours.")
+        note(
+            f"{curve.uninformative:,} rows add nothing: a response does not vary among their neighbours."
+        )
     if at and len(curve.covariates) > 1:
         raise ValueError("--at needs a single covariate")
     points = at if curve.covariates[0].labels else [float(value) for value in at]
     bands = curve.bands(points or None, level)
-    bands = bands.rename_axis([f"{name}_" if name in bands else name for name in bands.index.names]).reset_index()
+    bands = bands.rename_axis(
+        [f"{name}_" if name in bands else name for name in bands.index.names]
+    ).reset_index()
     if output.folder:
         _write(output, {"curve": bands}, {"curve": lambda plots: plots.curve(curve, level)})
     output.print(bands)
 
 
-def impute(table: pd.DataFrame, whole: pd.DataFrame, m: int, output: Output, seed: int | None) -> None:
+def impute(
+    table: pd.DataFrame, whole: pd.DataFrame, m: int, output: Output, seed: int | None
+) -> None:
     """`whole` has every column of the file, and `table` those of the model."""
     names = [f"imputed_{k + 1}.csv" for k in range(min(m, 100_000))]
     output.claim([*names, "posterior.zip"])
@@ -105,7 +138,9 @@ def impute(table: pd.DataFrame, whole: pd.DataFrame, m: int, output: Output, see
         for name, series in filled.items():
             merged[name] = whole_if_possible(series) if series.dtype.kind == "f" else series
         named_rows = not isinstance(whole.index, pd.RangeIndex)
-        completed.append(merged.rename_axis(whole.index.name or "").reset_index() if named_rows else merged)
+        completed.append(
+            merged.rename_axis(whole.index.name or "").reset_index() if named_rows else merged
+        )
     note(f"Filled {table.isna().sum().sum():,} gaps, {m} times.")
     if output.folder:
         for name, each in zip(names, completed, strict=True):
@@ -117,14 +152,18 @@ def impute(table: pd.DataFrame, whole: pd.DataFrame, m: int, output: Output, see
     output.print(pd.concat(completed, keys=range(1, m + 1), names=[label]).reset_index(level=0))
 
 
-def simulate(family: str, n: int, margins: str, output: Output, seed: int | None, **strength: Any) -> None:
+def simulate(
+    family: str, n: int, margins: str, output: Output, seed: int | None, **strength: Any
+) -> None:
     import yaml
 
     output.claim(["sample.csv"])
     try:
         specs = yaml.safe_load(f"[{margins}]")
     except yaml.YAMLError:
-        raise ValueError(f"--margins takes two margins, such as gamma,bernoulli; got {margins!r}") from None
+        raise ValueError(
+            f"--margins takes two margins, such as gamma,bernoulli; got {margins!r}"
+        ) from None
     values = cl.sample(family, n, margins=specs, seed=chosen_seed(seed), **strength)
     table = pd.DataFrame(values, columns=["x", "y"]).apply(whole_if_possible)
     if output.folder:

@@ -26,16 +26,26 @@ def fit(
     context: Context,
     file: shared.File,
     method: Annotated[
-        Literal["rank", "mixed"], Option(help="The rank likelihood, or Pearson, polyserial and polychoric pairs.")
+        Literal["rank", "mixed"],
+        Option(help="The rank likelihood, or Pearson, polyserial and polychoric pairs."),
     ] = "rank",
     show: Annotated[
-        Literal["correlation", "regression", "partial_correlation"], Option(help="Which summary to print (rank).")
+        Literal["correlation", "regression", "partial_correlation"],
+        Option(help="Which summary to print (rank)."),
     ] = "correlation",
     chains: Annotated[int, Option(help="The number of chains (rank).")] = 4,
-    draws: Annotated[int | None, Option(help="Draws for each chain; else until converged (rank).")] = None,
-    prior_df: Annotated[float | None, Option(help="The prior's degrees of freedom; else p + 2 (rank).")] = None,
-    ordinal: Annotated[list[str] | None, Option(metavar="A,B,...", help="Treat as ordinal (mixed).")] = None,
-    continuous: Annotated[list[str] | None, Option(metavar="A,B,...", help="Treat as continuous (mixed).")] = None,
+    draws: Annotated[
+        int | None, Option(help="Draws for each chain; else until converged (rank).")
+    ] = None,
+    prior_df: Annotated[
+        float | None, Option(help="The prior's degrees of freedom; else p + 2 (rank).")
+    ] = None,
+    ordinal: Annotated[
+        list[str] | None, Option(metavar="A,B,...", help="Treat as ordinal (mixed).")
+    ] = None,
+    continuous: Annotated[
+        list[str] | None, Option(metavar="A,B,...", help="Treat as continuous (mixed).")
+    ] = None,
     level: shared.Level = 0.95,
     seed: shared.Seed = None,
     form: shared.Format = "table",
@@ -58,7 +68,9 @@ def fit(
     if method == "mixed":
         analyses.fit_mixed(table, listed(ordinal), listed(continuous), output)
     else:
-        analyses.fit_rank(table, show, level, output, seed, chains=chains, draws=draws, prior_df=prior_df)
+        analyses.fit_rank(
+            table, show, level, output, seed, chains=chains, draws=draws, prior_df=prior_df
+        )
 
 
 @app.command()
@@ -71,9 +83,13 @@ def conditional(
     measure: Literal["kendall", "spearman"] = "kendall",
     method: Literal["gp", "betel", "spline"] = "gp",
     shape: Annotated[
-        str | None, Option(help="For a spline: increasing, decreasing, monotone, convex or concave.")
+        str | None,
+        Option(help="For a spline: increasing, decreasing, monotone, convex or concave."),
     ] = None,
-    at: Annotated[list[str] | None, Option(metavar="A,B,...", help="Values of one covariate to read the curve at.")] = None,
+    at: Annotated[
+        list[str] | None,
+        Option(metavar="A,B,...", help="Values of one covariate to read the curve at."),
+    ] = None,
     level: shared.Level = 0.95,
     seed: shared.Seed = None,
     form: shared.Format = "table",
@@ -91,7 +107,9 @@ def conditional(
 
     output = terminal.Output(form, out, force, file)
     table = terminal.read(file, [x, y, *listed(given)], reader_options(context.params))
-    analyses.conditional(table, listed(at), level, output, seed, measure=measure, method=method, shape=shape)
+    analyses.conditional(
+        table, listed(at), level, output, seed, measure=measure, method=method, shape=shape
+    )
 
 
 @app.command()
@@ -131,7 +149,8 @@ def simulate(
     theta: Annotated[float | None, Option(help="The strength of another copula.")] = None,
     df: Annotated[float | None, Option(help="The t copula's degrees of freedom; else 4.")] = None,
     margins: Annotated[
-        str, Option(help="Two margins, such as gamma,bernoulli or 'normal,{name: ordinal, levels: 4}'.")
+        str,
+        Option(help="Two margins, such as gamma,bernoulli or 'normal,{name: ordinal, levels: 4}'."),
     ] = "uniform,uniform",
     seed: shared.Seed = None,
     form: shared.Format = "csv",
@@ -141,7 +160,17 @@ def simulate(
     """Draw a sample from a copula."""
     from copula_lib.cli import analyses, terminal
 
-    analyses.simulate(family, n, margins, terminal.Output(form, out, force), seed, tau=tau, rho=rho, theta=theta, df=df)
+    analyses.simulate(
+        family,
+        n,
+        margins,
+        terminal.Output(form, out, force),
+        seed,
+        tau=tau,
+        rho=rho,
+        theta=theta,
+        df=df,
+    )
 
 
 @app.command()

@@ -7,19 +7,33 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-File = Annotated[Path, Argument(help="A CSV, TSV, xlsx, Parquet, Stata or SPSS file.", exists=True, dir_okay=False)]
+File = Annotated[
+    Path,
+    Argument(help="A CSV, TSV, xlsx, Parquet, Stata or SPSS file.", exists=True, dir_okay=False),
+]
 Columns = Annotated[list[str] | None, Option(metavar="A,B,...", help="Use only these columns.")]
 Exclude = Annotated[list[str] | None, Option(metavar="A,B,...", help="Leave these columns out.")]
-Order = Annotated[list[str] | None, Option(metavar="COLUMN=LOW,...,HIGH", help="The order of a column's levels.")]
-Missing = Annotated[list[str] | None, Option(metavar="[COLUMN=]CODE,...", help="Codes for a missing value, such as 99,-9.")]
-Decimal = Annotated[str | None, Option(metavar=".|,", help="The decimal mark, where the file leaves it in doubt.")]
+Order = Annotated[
+    list[str] | None, Option(metavar="COLUMN=LOW,...,HIGH", help="The order of a column's levels.")
+]
+Missing = Annotated[
+    list[str] | None,
+    Option(metavar="[COLUMN=]CODE,...", help="Codes for a missing value, such as 99,-9."),
+]
+Decimal = Annotated[
+    str | None, Option(metavar=".|,", help="The decimal mark, where the file leaves it in doubt.")
+]
 Sheet = Annotated[str | None, Option(help="The worksheet, if several hold data.")]
 HeaderRow = Annotated[int | None, Option(min=1, help="The row that holds the column names.")]
 Encoding = Annotated[str, Option(help="The encoding of a text file.")]
-Seed = Annotated[int | None, Option(min=0, help="Makes the run repeatable; else one is chosen and shown.")]
+Seed = Annotated[
+    int | None, Option(min=0, help="Makes the run repeatable; else one is chosen and shown.")
+]
 Level = Annotated[float, Option(help="The probability of the intervals.")]
 Format = Annotated[Literal["table", "csv", "json"], Option("--format", help="Of standard output.")]
-Out = Annotated[Path | None, Option(metavar="DIR", file_okay=False, help="Write result files to this folder.")]
+Out = Annotated[
+    Path | None, Option(metavar="DIR", file_okay=False, help="Write result files to this folder.")
+]
 Force = Annotated[bool, Option("--force", help="Overwrite files in --out.")]
 
 
@@ -43,4 +57,8 @@ def reader_options(given: dict[str, Any]) -> dict[str, Any]:
     if None in order:
         raise ValueError("--order takes COLUMN=LOW,...,HIGH")
     plain = {name: given[name] for name in ("decimal", "sheet", "header_row", "encoding")}
-    return plain | {"order": order, "missing": _by_column(given["missing"]), "exclude": listed(given.get("exclude"))}
+    return plain | {
+        "order": order,
+        "missing": _by_column(given["missing"]),
+        "exclude": listed(given.get("exclude")),
+    }

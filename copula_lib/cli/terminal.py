@@ -34,7 +34,10 @@ def read(file: Path, columns: Sequence[str] | None, options: dict[str, Any]) -> 
         if column.labels or gaps == len(series):
             kind = f"levels {column.coding or 'none'}"
         else:
-            low, high = (f"{end:g}" if series.dtype.kind in "fiu" else end for end in (series.dropna().min(), series.dropna().max()))
+            low, high = (
+                f"{end:g}" if series.dtype.kind in "fiu" else end
+                for end in (series.dropna().min(), series.dropna().max())
+            )
             kind = f"values from {low} to {high}"
         lines.append(f"  {name}: {kind}; {gaps:,} missing")
     note("\n".join(lines))
@@ -63,7 +66,15 @@ class Output:
         if self.form == "csv":
             sys.stdout.write(csv_text(table))
         elif self.form == "json":
-            print(table.to_json(orient="records", double_precision=15, force_ascii=False, date_format="iso"))
+            print(
+                table.to_json(
+                    orient="records", double_precision=15, force_ascii=False, date_format="iso"
+                )
+            )
         else:
-            sizes = {name: "{:.0f}".format for name in ("ess", "ess_tail") if name in table and "rhat" in table}
+            sizes = {
+                name: "{:.0f}".format
+                for name in ("ess", "ess_tail")
+                if name in table and "rhat" in table
+            }
             print(table.to_string(index=False, float_format="{:.4f}".format, formatters=sizes))

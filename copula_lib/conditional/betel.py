@@ -31,7 +31,9 @@ def conditional_betel(
     count = min(_MOST_MOMENTS, max(d + 1, n // _ROWS_PER_MOMENT))
     roots = 1 / np.sqrt(working.variances[:, None])
     scaled = at_levels[:, :count] * roots
-    directions, sizes, mixing = np.linalg.svd(scaled / np.linalg.norm(scaled, axis=0), full_matrices=False)
+    directions, sizes, mixing = np.linalg.svd(
+        scaled / np.linalg.norm(scaled, axis=0), full_matrices=False
+    )
     kept = sizes > 1e-2 * sizes[0]
     residuals = (working.values[:, None] - at_levels @ coefficients) * roots
     log_weights = 0.5 * ((directions[:, kept].T @ residuals) ** 2).sum(axis=0)

@@ -15,7 +15,9 @@ from copula_lib.ranks.levels import sort_levels
 
 _SMALLEST_CELL = 12
 _WIDEST_CELL = 0.34
-_STEEP = 0.1  # the ratio of trend to residual variance, inside a cell, that calls for a narrower cell
+_STEEP = (
+    0.1  # the ratio of trend to residual variance, inside a cell, that calls for a narrower cell
+)
 _MANY_TIES = 0.02  # the share of tied pairs past which detrending would do harm by breaking them
 
 
@@ -25,7 +27,9 @@ def _halve(positions: Floats, rows: Integers, smallest: int) -> tuple[Integers, 
     for axis in np.argsort(-np.ptp(inside, axis=0)):
         values = inside[:, axis]
         median = np.partition(values, len(rows) // 2)[len(rows) // 2]
-        for lower in sorted((values < median, values <= median), key=lambda side: abs(2 * side.sum() - len(rows))):
+        for lower in sorted(
+            (values < median, values <= median), key=lambda side: abs(2 * side.sum() - len(rows))
+        ):
             if smallest <= lower.sum() <= len(rows) - smallest:
                 return rows[lower], rows[~lower]
     return None
@@ -97,14 +101,20 @@ def _in_cell(responses: Floats, trend: Floats | None, measure: str) -> Floats | 
 def pseudo_values(x: Floats, y: Floats, positions: Floats, measure: str) -> Floats:
     """NaN for the rows of a cell in which a response does not vary."""
     n, d = positions.shape
-    scores = np.column_stack([ndtri(concordance.uniform_scores(sort_levels(each))) for each in (x, y)])
+    scores = np.column_stack(
+        [ndtri(concordance.uniform_scores(sort_levels(each))) for each in (x, y)]
+    )
     smallest, pseudo = _SMALLEST_CELL + 2 * (d - 1), np.empty(n)
-    for wide in partition(positions, 3 * smallest // 2, 5 * np.sqrt(n), _WIDEST_CELL if d == 1 else 0.75):
+    for wide in partition(
+        positions, 3 * smallest // 2, 5 * np.sqrt(n), _WIDEST_CELL if d == 1 else 0.75
+    ):
         inside, own = positions[wide], scores[wide]
         residuals, largest = _fit_trend(own, inside)
         # Subtracting a trend would break ties, and order both responses' tied rows by the covariate.
         tied = np.array([_has_many_ties(values) for values in own.T])
         responses = np.where(tied, own, residuals)
         for part in partition(inside, smallest, min(largest, 5 * np.sqrt(n) / d**2), _WIDEST_CELL):
-            pseudo[wide[part]] = _in_cell(responses[part], inside[part] if tied.any() else None, measure)
+            pseudo[wide[part]] = _in_cell(
+                responses[part], inside[part] if tied.any() else None, measure
+            )
     return pseudo

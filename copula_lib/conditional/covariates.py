@@ -13,18 +13,19 @@ OVERHANG = 0.1  # how far past the data, as a share of their range, a curve may 
 _SHARES = np.linspace(0, 1, 41)
 _EVEN_ENOUGH = 0.35  # a normal sample passes as it is; an exponential one does not
 _FEW_VALUES = 12
+_INVERSES = {np.arcsinh: np.sinh, np.arctan: np.tan}
 
 
 @dataclass(frozen=True)
 class Covariate:
-    """Linear, unless the values are lopsided or long-tailed: then through asinh((x - centre) / s)."""
+    """Linear, unless the values are lopsided or long-tailed: then asinh or atan of (x - centre) / s."""
 
     name: Hashable
     labels: tuple[Any, ...] | None
     low: float
     high: float
     values: Floats | None  # the distinct values, if there are few
-    bend: tuple[float, float] | None = None  # centre and s
+    bend: tuple[Any, float, float] | None = None  # the function, centre and s
 
     @classmethod
     def of(cls, column: Column, linear: bool) -> "Covariate":
@@ -40,17 +41,24 @@ class Covariate:
         if linear or len(distinct) == 2 or unevenness(plain) < _EVEN_ENOUGH:
             return plain
         bends = [
-            (centre, softness)
+            (function, centre, softness)
+            for function in _INVERSES
             for centre in (low, quantiles[20], high)
-            for softness in np.abs(quantiles - centre)
+            for softness in np.abs(quantiles[::2] - centre)
             if softness > 0
         ]
-        return min((cls(column.name, column.labels, low, high, few, bend) for bend in bends), key=unevenness)
+        return min(
+            (cls(column.name, column.labels, low, high, few, bend) for bend in bends),
+            key=unevenness,
+        )
 
     def position(self, values: Floats) -> Floats:
         low, high = self.low, self.high
         if self.bend:
-            values, low, high = (np.arcsinh((each - self.bend[0]) / self.bend[1]) for each in (values, low, high))
+            function, centre, softness = self.bend
+            values, low, high = (
+                function((each - centre) / softness) for each in (values, low, high)
+            )
         return (values - low) / (high - low)
 
     def locate(self, points: Any) -> Floats:
@@ -73,6 +81,8 @@ class Covariate:
             return self.values
         if self.bend is None:
             return np.linspace(self.low, self.high, size)
-        centre, softness = self.bend
-        ends = np.arcsinh((np.array([self.low, self.high]) - centre) / softness)
-        return (centre + softness * np.sinh(np.linspace(*ends, size))).clip(self.low, self.high)
+        function, centre, softness = self.bend
+        ends = function((np.array([self.low, self.high]) - centre) / softness)
+        return (centre + softness * _INVERSES[function](np.linspace(*ends, size))).clip(
+            self.low, self.high
+        )

@@ -55,19 +55,27 @@ class Curve:
         names = [each.name for each in self.covariates]
         if isinstance(points, Mapping | pd.DataFrame) and all(name in points for name in names):
             columns = [points[name] for name in names]
-        elif isinstance(points, Mapping) or (isinstance(points, pd.DataFrame) and set(points) & set(names)):
+        elif isinstance(points, Mapping) or (
+            isinstance(points, pd.DataFrame) and set(points) & set(names)
+        ):
             raise ValueError(f"points need a column for each of {names}")
         else:
             table = np.asarray(points, dtype=None if hasattr(points, "dtype") else object)
-            table = table.reshape(-1, 1) if len(names) == 1 and table.ndim < 2 else np.atleast_2d(table)
+            table = (
+                table.reshape(-1, 1) if len(names) == 1 and table.ndim < 2 else np.atleast_2d(table)
+            )
             if table.shape[1:] != (len(names),):
-                raise ValueError(f"points need a column for each of {names}; got shape {table.shape}")
+                raise ValueError(
+                    f"points need a column for each of {names}; got shape {table.shape}"
+                )
             columns = list(table.T)
         return [np.atleast_1d(column) for column in columns]
 
     def _positions(self, points: Any) -> Floats:
         columns = self._columns(points)
-        return np.column_stack([each.locate(column) for each, column in zip(self.covariates, columns, strict=True)])
+        return np.column_stack(
+            [each.locate(column) for each, column in zip(self.covariates, columns, strict=True)]
+        )
 
     def _blocks(self, positions: Floats) -> Iterator[Floats]:
         """(points, draws) values of the measure, a block of points at a time."""
@@ -86,12 +94,17 @@ class Curve:
         check_count("draws x points", count * len(positions), least=0, most=MAX_CURVE_VALUES)
         return np.concatenate(list(self._blocks(positions))).T
 
-    def predict(self, points: Any = None, level: float = 0.95, simultaneous: bool = False) -> pd.DataFrame:
+    def predict(
+        self, points: Any = None, level: float = 0.95, simultaneous: bool = False
+    ) -> pd.DataFrame:
         """The posterior mean with a band, at `points` or else on `grid()`.
 
         A simultaneous band holds whole curves, at all the points at once, with probability `level`.
         """
-        positions, tails = self._positions(self.grid() if points is None else points), tail_probabilities(level)
+        positions, tails = (
+            self._positions(self.grid() if points is None else points),
+            tail_probabilities(level),
+        )
         parts, worst = [], 0.0
         for values in self._blocks(positions):
             ordered = np.sort(values, axis=1)  # quicker than a quantile's partition
@@ -99,8 +112,10 @@ class Curve:
             lower, median, upper = ordered[:, ranks.clip(0, values.shape[1] - 1).astype(int)].T
             parts.append(np.column_stack([values.mean(axis=1), lower, upper, median]))
             if simultaneous:
-                reach = np.where(values.T > median, upper - median, median - lower)
-                worst = np.maximum(worst, (abs(values.T - median) / (reach + 1e-12)).max(axis=1, initial=0))
+                reach = np.where(median < values.T, upper - median, median - lower)
+                worst = np.maximum(
+                    worst, (abs(values.T - median) / (reach + 1e-12)).max(axis=1, initial=0)
+                )
         table = np.concatenate(parts)
         if simultaneous:
             stretch, median = max(1.0, np.quantile(worst, level)), table[:, 3:]
@@ -112,7 +127,9 @@ class Curve:
         points = self.grid() if points is None else points
         whole = self.predict(points, level, simultaneous=True)[["lower", "upper"]]
         table = self.predict(points, level).join(whole.add_prefix("simultaneous_"))
-        index = pd.MultiIndex.from_arrays(self._columns(points), names=[each.name for each in self.covariates])
+        index = pd.MultiIndex.from_arrays(
+            self._columns(points), names=[each.name for each in self.covariates]
+        )
         return table.set_axis(index if index.nlevels > 1 else index.get_level_values(0))
 
     def difference(self, first: Any, second: Any) -> Draws:

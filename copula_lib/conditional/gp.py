@@ -21,7 +21,11 @@ def polynomial_mean(degree: int, positions: Floats) -> Floats:
     """All monomials up to `degree` of the centred positions."""
     centred, axes = positions - 0.5, range(positions.shape[1])
     terms = [each for k in range(degree + 1) for each in combinations_with_replacement(axes, k)]
-    return np.array([centred[:, list(each)].prod(axis=1) for each in terms]).reshape(-1, len(centred)).T
+    return (
+        np.array([centred[:, list(each)].prod(axis=1) for each in terms])
+        .reshape(-1, len(centred))
+        .T
+    )
 
 
 def _kernel(a: Floats, b: Floats) -> Floats:

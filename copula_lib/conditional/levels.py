@@ -47,7 +47,9 @@ class CovariateLevels:
         enough = (sizes[nearest].cumsum(axis=1) < max(_NEIGHBOURHOOD, n / 50)).sum(axis=1)
         reach = np.sort(distances, axis=1)[range(len(sizes)), enough.clip(max=len(sizes) - 1)]
         kernel = np.exp(-0.5 * distances / (reach[:, None] + 1e-12))
-        pilot = (kernel @ (sizes * estimates) / (kernel @ sizes)).clip(-_LARGEST_MEASURE, _LARGEST_MEASURE)
+        pilot = (kernel @ (sizes * estimates) / (kernel @ sizes)).clip(
+            -_LARGEST_MEASURE, _LARGEST_MEASURE
+        )
         noise = kernel @ squares / (kernel @ ((sizes - 1) * (1 - pilot**2) ** 2))
         return cls(centres, sizes.astype(float), estimates, pilot, noise.clip(_LEAST_NOISE))
 
@@ -59,5 +61,7 @@ class CovariateLevels:
         fit = fit.clip(-_LARGEST_MEASURE, _LARGEST_MEASURE)
         slope = 1 - fit**2
         if fisher:
-            return Working(np.arctanh(fit) + (self.estimates - fit) / slope, self.noise / self.sizes)
+            return Working(
+                np.arctanh(fit) + (self.estimates - fit) / slope, self.noise / self.sizes
+            )
         return Working(self.estimates, self.noise * slope**2 / self.sizes)

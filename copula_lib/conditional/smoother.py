@@ -51,14 +51,18 @@ class _Solution:
 
 
 class _Fit:
-    def __init__(self, mean: Floats, designs: Sequence[Floats], log_priors: Floats, working: Working) -> None:
+    def __init__(
+        self, mean: Floats, designs: Sequence[Floats], log_priors: Floats, working: Working
+    ) -> None:
         self.mean, self.designs, self.working = mean, designs, working
         weighted = mean.T / working.variances
         self.beta_covariance = np.linalg.inv(np.eye(mean.shape[1]) + weighted @ mean)
         self.to_beta = self.beta_covariance @ weighted
         precision = np.diag(1 / working.variances) - weighted.T @ self.to_beta
         self.solutions = [_Solution.of(design, precision, working.values) for design in designs]
-        log_evidence = np.array([each.log_evidence for each in self.solutions]) + log_priors[:, None]
+        log_evidence = (
+            np.array([each.log_evidence for each in self.solutions]) + log_priors[:, None]
+        )
         self.weights = np.exp(log_evidence - log_evidence.max())
         self.weights /= self.weights.sum()
 
@@ -66,7 +70,9 @@ class _Fit:
         """The posterior mean at the levels."""
         wiggle = sum(
             design @ (each.rotation @ (each.scores * each.variances @ weights))
-            for design, each, weights in zip(self.designs, self.solutions, self.weights, strict=True)
+            for design, each, weights in zip(
+                self.designs, self.solutions, self.weights, strict=True
+            )
         )
         return wiggle + self.mean @ (self.to_beta @ (self.working.values - wiggle))
 
@@ -74,8 +80,12 @@ class _Fit:
         """beta stacked on sigma xi, for one basis and these indices of sigma."""
         each = self.solutions[which]
         variances = each.variances[:, sigmas]
-        xi = each.rotation @ (each.scores * variances + np.sqrt(variances) * rng.standard_normal(variances.shape))
-        beta = (self.to_beta @ self.working.values)[:, None] - self.to_beta @ self.designs[which] @ xi
+        xi = each.rotation @ (
+            each.scores * variances + np.sqrt(variances) * rng.standard_normal(variances.shape)
+        )
+        beta = (self.to_beta @ self.working.values)[:, None] - self.to_beta @ self.designs[
+            which
+        ] @ xi
         beta += np.linalg.cholesky(self.beta_covariance) @ rng.standard_normal(beta.shape)
         return np.vstack([beta, xi])
 

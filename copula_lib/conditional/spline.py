@@ -54,7 +54,9 @@ def penalised_spline(
     loadings = modes[:, d + 1 :] / np.sqrt(roughness[d + 1 :])
     loadings /= np.sqrt((loadings**2).sum(axis=1).mean())
     basis = partial(_wiggles, size, loadings)
-    (component,), working = smooth(levels, partial(polynomial_mean, 1), [basis], np.zeros(1), draws, rng, fisher)
+    (component,), working = smooth(
+        levels, partial(polynomial_mean, 1), [basis], np.zeros(1), draws, rng, fisher
+    )
     return component, working
 
 
@@ -65,7 +67,9 @@ def _shaped(component: Component, levels: CovariateLevels, size: int, shape: str
     """
     grid = np.linspace(0, 1, 4 * size)[:, None]
     points = np.vstack([levels.positions, grid])
-    roots = np.sqrt(np.append(levels.sizes / levels.sizes.sum(), np.full(len(grid), 0.01 / len(grid))))
+    roots = np.sqrt(
+        np.append(levels.sizes / levels.sizes.sum(), np.full(len(grid), 0.01 / len(grid)))
+    )
     curves = component.basis(points) @ component.coefficients
     order, sign = SHAPES[shape]
     if not sign:
@@ -73,8 +77,12 @@ def _shaped(component: Component, levels: CovariateLevels, size: int, shape: str
     sums = sign * np.linalg.matrix_power(np.tri(size), order)  # from differences to coefficients
     orthogonal, triangle = np.linalg.qr(roots[:, None] * b_splines(size, points) @ sums)
     targets = orthogonal.T @ (roots[:, None] * curves)
-    bounded = np.array([nnls(triangle[order:, order:], each, maxiter=1000)[0] for each in targets[order:].T]).T
-    free = np.linalg.solve(triangle[:order, :order], targets[:order] - triangle[:order, order:] @ bounded)
+    bounded = np.array(
+        [nnls(triangle[order:, order:], each, maxiter=1000)[0] for each in targets[order:].T]
+    ).T
+    free = np.linalg.solve(
+        triangle[:order, :order], targets[:order] - triangle[:order, order:] @ bounded
+    )
     return Component(partial(b_splines, size), sums @ np.vstack([free, bounded]), component.draws)
 
 

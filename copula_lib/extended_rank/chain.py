@@ -102,7 +102,9 @@ class Chain:
         """(draws, pairs) correlations, one after every `thin` scans."""
         return self._run(draws, thin)
 
-    def _run(self, draws: int, thin: int = 1, weight: float = 1.0, climbing: bool = False) -> Floats:
+    def _run(
+        self, draws: int, thin: int = 1, weight: float = 1.0, climbing: bool = False
+    ) -> Floats:
         p = len(self.latent)
         out = np.empty((draws, p * (p - 1) // 2))
         state = self.latent, self.precision, self.stream, self.collapsed

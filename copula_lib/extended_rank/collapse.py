@@ -9,10 +9,11 @@ import numpy as np
 
 from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.jit import kernel, step
-from copula_lib.numerics.linalg import add_multiple, cholesky, dot, solve_lower, solve_upper
+from copula_lib.numerics.linalg import add_multiple, cholesky, solve_lower, solve_upper
 from copula_lib.numerics.normal import UNBOUNDED
 from copula_lib.numerics.probit import ordered_probit
 from copula_lib.numerics.stream import Stream, exponential, normal
+from copula_lib.numerics.sums import dot
 from copula_lib.numerics.truncated import draw_truncated
 
 

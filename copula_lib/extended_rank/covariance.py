@@ -5,8 +5,9 @@ import numpy as np
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.elementary import log
 from copula_lib.numerics.jit import step
-from copula_lib.numerics.linalg import cholesky, dot, gram, solve_lower, solve_upper
+from copula_lib.numerics.linalg import cholesky, gram, solve_lower, solve_upper
 from copula_lib.numerics.stream import Stream, chi_square, exponential, normal
+from copula_lib.numerics.sums import dot
 
 _NEARLY_NORMAL_DF = 20.0
 

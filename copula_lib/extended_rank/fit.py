@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from copula_lib.numerics.arrays import Floats, Seed
 from copula_lib.numerics.checks import ConvergenceWarning, check_count
 from copula_lib.numerics.diagnostics import diagnose
 from copula_lib.ranks.columns import Column, Order
-from copula_lib.ranks.levels import Levels, sort_levels
+from copula_lib.ranks.levels import same_order, sort_levels
 from copula_lib.ranks.table import as_table
 
 MAX_COLUMNS = 200
@@ -29,19 +30,15 @@ _CAP_SECONDS = 60  # of estimated work for one chain
 _DUPLICATE_ROWS = 30  # in fewer rows, two columns can share their order by chance
 
 
-def _refuse_duplicates(columns: Sequence[Column], levels: Sequence[Levels]) -> None:
+def _refuse_duplicates(columns: Sequence[Column]) -> None:
     """Their correlation runs to 1, where the matrix is singular and no chain mixes."""
-    seen: dict[int, Column] = {}
-    for column, each in zip(columns, levels, strict=True):
-        if each.starts[-1] < _DUPLICATE_ROWS:
-            continue
-        for codes in (each.codes, np.where(each.codes < 0, -1, each.size - 1 - each.codes)):
-            twin = seen.setdefault(hash(codes.tobytes()), column)
-            if twin is not column:
-                raise ValueError(
-                    f"columns {twin.name!r} and {column.name!r} are duplicates: they put the rows "
-                    "in the same or the opposite order; leave one out"
-                )
+    long = [column for column in columns if len(column.values) - column.gaps >= _DUPLICATE_ROWS]
+    for first, second in combinations(long, 2):
+        if first.gaps == second.gaps and same_order(first.values, second.values):
+            raise ValueError(
+                f"columns {first.name!r} and {second.name!r} are duplicates: they put the rows in "
+                "the same or the opposite order; leave one out"
+            )
 
 
 def _shortfall(draws: Floats, rhat: float, ess: float) -> str | None:
@@ -103,7 +100,11 @@ def rank_likelihood(
         If the draws fall short of `rhat` and `ess`; `converged` is then False.
     """
     check_count("chains", chains, most=MAX_CHAINS)
-    for name, value, least in (("draws", draws, 8), ("max_scans", max_scans, 8), ("threads", threads, 1)):
+    for name, value, least in (
+        ("draws", draws, 8),
+        ("max_scans", max_scans, 8),
+        ("threads", threads, 1),
+    ):
         if value is not None:
             check_count(name, value, least)
     frame, columns = as_table(table, order)
@@ -114,7 +115,7 @@ def rank_likelihood(
     check_count("chains x draws x pairs of columns", stored, most=MAX_STORED)
     prior = Prior.of(p, prior_df, prior_scale)
     levels = [sort_levels(column.values) for column in columns]
-    _refuse_duplicates(columns, levels)
+    _refuse_duplicates(columns)
 
     ordering, rng = Ordering.of(levels), np.random.default_rng(seed)
     states = [Chain.start(ordering, prior, rng) for _ in range(chains)]

@@ -97,7 +97,9 @@ class RankPosterior:
         left, right = np.array([(j, k) for j in chosen for k in range(p) if k != j]).T
         pair = to_matrices(np.arange(len(partial), dtype=float), p)[left, right].astype(int)
         return summarise(
-            pd.DataFrame({"response": self.data.columns[left], "predictor": self.data.columns[right]}),
+            pd.DataFrame(
+                {"response": self.data.columns[left], "predictor": self.data.columns[right]}
+            ),
             lambda rows: partial[pair[rows]] * roots[right[rows]] / roots[left[rows]],
             partial.shape[1:],
             level,
@@ -117,12 +119,20 @@ class RankPosterior:
 
         graph, tails = nx.Graph(level=level), tail_probabilities(level)
         graph.add_nodes_from(self.names)
-        for (row, col), draws in zip(self._pair_labels().to_numpy(object), self._partial[0], strict=True):
+        for (row, col), draws in zip(
+            self._pair_labels().to_numpy(object), self._partial[0], strict=True
+        ):
             lower, upper = np.quantile(draws, tails).tolist()
             if lower > 0 or upper < 0:
                 mean, sign = float(draws.mean()), 1 if lower > 0 else -1
                 graph.add_edge(
-                    row, col, sign=sign, partial_correlation=mean, weight=abs(mean), lower=lower, upper=upper
+                    row,
+                    col,
+                    sign=sign,
+                    partial_correlation=mean,
+                    weight=abs(mean),
+                    lower=lower,
+                    upper=upper,
                 )
         return graph
 
@@ -152,7 +162,9 @@ class RankPosterior:
         Each observed figure stands beside the mean and interval of that figure in replicated tables.
         """
         names = [column, *(given if isinstance(given, list | tuple) else [given])]
-        return predictive_check(self._predictive, names, statistic, level, np.random.default_rng(seed))
+        return predictive_check(
+            self._predictive, names, statistic, level, np.random.default_rng(seed)
+        )
 
     def impute(self, m: int = 5, seed: Seed = None) -> list[pd.DataFrame]:
         """`m` completed tables. A gap takes a value observed in its column; all else is kept."""
@@ -164,4 +176,6 @@ class RankPosterior:
 
         pairs = [f"{row}, {col}" for row, col in self._pair_labels().to_numpy(object)]
         posterior = {"correlation": np.moveaxis(self.pairs, 0, -1)}
-        return from_dict({"posterior": posterior}, coords={"pair": pairs}, dims={"correlation": ["pair"]})
+        return from_dict(
+            {"posterior": posterior}, coords={"pair": pairs}, dims={"correlation": ["pair"]}
+        )

@@ -48,7 +48,9 @@ def predictive_check(
 
     def figures(codes: Sequence[Integers]) -> tuple[Floats, Floats]:
         """The statistic, with a row for each group, and each group's size."""
-        cells = np.ravel_multi_index([each[code] for each, code in zip(bins, codes, strict=True)], shape)
+        cells = np.ravel_multi_index(
+            [each[code] for each, code in zip(bins, codes, strict=True)], shape
+        )
         counts = np.bincount(cells, minlength=np.prod(shape)).reshape(-1, shape[-1])
         sizes = counts.sum(axis=1, keepdims=True)
         if statistic == "mean":
@@ -64,7 +66,9 @@ def predictive_check(
     for draw in rng.integers(predictive.pairs.shape[1], size=(_REPLICATES, 1)):
         root = np.linalg.cholesky(predictive.matrices(draw, positions)[0])
         latent = root @ rng.standard_normal(observed.shape)
-        codes = [np.searchsorted(predictive.cuts[j], z) for j, z in zip(positions, latent, strict=True)]
+        codes = [
+            np.searchsorted(predictive.cuts[j], z) for j, z in zip(positions, latent, strict=True)
+        ]
         replicates.append(figures(codes)[0].ravel())
     table = pd.DataFrame(replicates)
     lower, upper = table.quantile(list(tail_probabilities(level))).to_numpy()

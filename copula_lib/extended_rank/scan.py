@@ -45,7 +45,13 @@ class Ordering(NamedTuple):
 
 @step
 def _gather(
-    j: int, latent: Floats, precision: Floats, rows: Integers, z: Floats, mean: Floats, by_row: Floats
+    j: int,
+    latent: Floats,
+    precision: Floats,
+    rows: Integers,
+    z: Floats,
+    mean: Floats,
+    by_row: Floats,
 ) -> None:
     """Column j and its conditional mean, -sum_k K[j,k] z[k] / K[j,j], sorted and in sds."""
     root, column = np.sqrt(precision[j, j]), latent[j]
@@ -89,7 +95,10 @@ def run_scans(
             rescale(latent, precision, df, scale, stream)
         draw_precision(latent, precision, df, scale, weight, echo, stream, squares)
         for j in range(p):
-            rows, starts = ordering.rows[j], ordering.starts[ordering.offsets[j] : ordering.offsets[j + 1]]
+            rows, starts = (
+                ordering.rows[j],
+                ordering.starts[ordering.offsets[j] : ordering.offsets[j + 1]],
+            )
             seen = starts[-1]
             _gather(j, latent, precision, rows, z, mean, work[0])
             covered = collapsed[j] > 0.0 or len(starts) - 1 == seen >= _PINNED_ROWS

@@ -29,7 +29,9 @@ def summarise(
         lower, upper = np.quantile(draws, tails, axis=(1, 2))
         rhat, bulk, tail = diagnose(draws)
         mcse = sd / np.sqrt(mean_size(draws))
-        parts.append(np.column_stack([draws.mean(axis=(1, 2)), sd, lower, upper, rhat, bulk, tail, mcse]))
+        parts.append(
+            np.column_stack([draws.mean(axis=(1, 2)), sd, lower, upper, rhat, bulk, tail, mcse])
+        )
     names = ["mean", "sd", "lower", "upper", "rhat", "ess", "ess_tail", "mcse"]
     return labels.join(pd.DataFrame(np.concatenate(parts), columns=names))
 

@@ -50,7 +50,9 @@ class Family(ABC):
 
     def parameter(self, tau: Any) -> Any:
         """The parameter with this Kendall's tau."""
-        lowest_ok = np.greater(tau, -1) if self.has_negative_dependence else np.greater_equal(tau, 0)
+        lowest_ok = (
+            np.greater(tau, -1) if self.has_negative_dependence else np.greater_equal(tau, 0)
+        )
         if not np.all(lowest_ok & np.less(tau, 1)):
             allowed = "(-1, 1)" if self.has_negative_dependence else "[0, 1)"
             raise ValueError(f"tau of the {self.name} family must lie in {allowed}; got {tau}")

@@ -8,6 +8,7 @@ from copula_lib.families.base import Family
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.elementary import exp, expm1, log1p
 from copula_lib.numerics.jit import formula, kernel
+from copula_lib.numerics.sums import dot
 
 _TINY = 1e-100  # stands for theta = 0, where the formulas are 0 / 0
 
@@ -23,13 +24,11 @@ def _log_sum(x: float, y: float, theta: float) -> float:
 def _joint_terms(x: Floats, y: Floats, theta: float, out: Floats) -> float:
     theta = theta if theta else _TINY
     constant, power = log1p(theta), 2.0 + 1.0 / theta
-    total = 0.0
     for i in range(len(out)):
         log_sum = _log_sum(x[i], y[i], theta)
         term = constant + (1.0 + theta) * (x[i] + y[i]) - power * log_sum
         out[i] = term if log_sum > -np.inf else -np.inf
-        total += out[i]
-    return total
+    return dot(out, None)
 
 
 @kernel

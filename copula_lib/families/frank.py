@@ -9,6 +9,7 @@ from copula_lib.families.base import Family
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.elementary import exp, expm1, log
 from copula_lib.numerics.jit import kernel
+from copula_lib.numerics.sums import dot
 
 _TINY = 1e-100  # stands for theta = 0, where the formulas are 0 / 0
 
@@ -18,14 +19,12 @@ def _joint_terms(u: Floats, v: Floats, theta: float, out: Floats) -> float:
     """Written with exp of negative numbers only; a negative theta mirrors v."""
     size = abs(theta) + _TINY
     constant = log(-size * expm1(-size))
-    total = 0.0
     for i in range(len(out)):
         other = v[i] if theta > 0.0 else 1.0 - v[i]
         larger, gap = u[i] if u[i] > other else other, size * abs(u[i] - other)
         rest = -expm1(-size * larger) - exp(-gap) * expm1(size * (larger - 1.0))
         out[i] = constant - gap - 2.0 * log(rest)
-        total += out[i]
-    return total
+    return dot(out, None)
 
 
 class Frank(Family):
@@ -64,7 +63,9 @@ class Frank(Family):
         if parameter < 0:
             return u - self._cdf(u, 1 - v, -parameter)
         theta, low, high = parameter + _TINY, np.minimum(u, v), np.maximum(u, v)
-        excess = np.exp(theta * (low - high)) * np.expm1(theta * (high - 1)) * np.expm1(-theta * low)
+        excess = (
+            np.exp(theta * (low - high)) * np.expm1(theta * (high - 1)) * np.expm1(-theta * low)
+        )
         return low - np.log1p(-excess / np.expm1(-theta)) / theta
 
     def _conditional_quantile(self, u: Floats, w: Floats, parameter: Floats) -> Floats:

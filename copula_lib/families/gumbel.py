@@ -8,21 +8,20 @@ from copula_lib.families.base import Family
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.elementary import exp, log
 from copula_lib.numerics.jit import kernel
+from copula_lib.numerics.sums import dot
 
 
 @kernel
 def _joint_terms(a: Floats, b: Floats, theta: float, out: Floats) -> float:
     """With scores log(-log u), and A = -log C the theta-norm of their exponentials."""
     per_theta = 1.0 / theta
-    total = 0.0
     for i in range(len(out)):
         larger = a[i] if a[i] > b[i] else b[i]
         log_norm = larger + per_theta * log(1.0 + exp(-theta * abs(a[i] - b[i])))
         norm = exp(log_norm)
         powers = (theta - 1.0) * (a[i] + b[i]) + (1.0 - 2.0 * theta) * log_norm
         out[i] = powers - norm + log(norm + (theta - 1.0))
-        total += out[i]
-    return total
+    return dot(out, None)
 
 
 class Gumbel(Family):

@@ -10,6 +10,7 @@ from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.bivariate_normal import bivariate_cdfs
 from copula_lib.numerics.jit import kernel
 from copula_lib.numerics.normal import PEAK, quantile
+from copula_lib.numerics.sums import dot
 
 
 @kernel
@@ -25,11 +26,9 @@ def _joint_terms(a: Floats, b: Floats, rho: float, out: Floats) -> float:
     """The log ratio of the density of b given a to that of b."""
     variance = (1.0 - rho) * (1.0 + rho)
     constant, half_precision = -0.5 * np.log(variance), 0.5 / variance
-    total = 0.0
     for i in range(len(out)):
         out[i] = constant + 0.5 * b[i] ** 2 - half_precision * (b[i] - rho * a[i]) ** 2
-        total += out[i]
-    return total
+    return dot(out, None)
 
 
 class Elliptical(Family):

@@ -10,6 +10,7 @@ from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.elementary import log
 from copula_lib.numerics.jit import kernel
 from copula_lib.numerics.quadrature import tanh_sinh
+from copula_lib.numerics.sums import dot
 
 _NODES, _WEIGHTS = tanh_sinh(200)
 _LARGEST_SCORE = 1e150  # its square is still finite
@@ -21,12 +22,10 @@ def _joint_terms(a: Floats, b: Floats, rho: float, df: float, out: Floats) -> fl
     variance = (1.0 - rho) * (1.0 + rho)
     constant = -np.log(2.0 * np.pi) - 0.5 * np.log(variance)
     precision, per_df = 1.0 / variance, 1.0 / df
-    total = 0.0
     for i in range(len(out)):
         distance = a[i] ** 2 + precision * (b[i] - rho * a[i]) ** 2
         out[i] = constant - (0.5 * df + 1.0) * log(1.0 + distance * per_df)
-        total += out[i]
-    return total
+    return dot(out, None)
 
 
 class Student(Elliptical):

@@ -95,7 +95,13 @@ def _pair(
         return "polyserial", fit.value, fit.se, fit.n, fit.status
     scaled = [values / np.abs(values).max() for values in (x.values, y.values)]
     rho, n = float(np.corrcoef(*scaled)[0, 1]), len(x.values)
-    return "pearson", rho, (1 - rho**2) / np.sqrt(n), n, "ok" if abs(rho) < 1 - 1e-12 else "boundary"
+    return (
+        "pearson",
+        rho,
+        (1 - rho**2) / np.sqrt(n),
+        n,
+        "ok" if abs(rho) < 1 - 1e-12 else "boundary",
+    )
 
 
 def mixed_correlation(

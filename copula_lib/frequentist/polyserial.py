@@ -11,10 +11,10 @@ from copula_lib.frequentist.estimate import Estimate, Status
 from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.checks import check_choice
 from copula_lib.numerics.jit import kernel
-from copula_lib.numerics.linalg import dot
 from copula_lib.numerics.normal import density
 from copula_lib.numerics.optimise import maximise, maximise_scalar, newton_step
 from copula_lib.numerics.probit import ordered_probit
+from copula_lib.numerics.sums import dot
 from copula_lib.ranks.columns import complete_rows
 from copula_lib.ranks.levels import sort_levels
 
@@ -127,13 +127,19 @@ def polyserial(x: Any, y: Any, method: str = "ml") -> Estimate:
             "the ordinal variable comes second"
         )
     cuts = ndtri(levels.starts[1:-1] / n)
-    design, log_sd, start, separation = _standardise(continuous.values, levels.rows, levels.starts, cuts)
-    if separation and (method == "ml" or _cuts_separate(design[0], levels.starts, cuts, separation)):
+    design, log_sd, start, separation = _standardise(
+        continuous.values, levels.rows, levels.starts, cuts
+    )
+    if separation and (
+        method == "ml" or _cuts_separate(design[0], levels.starts, cuts, separation)
+    ):
         return Estimate(
             float(separation), math.nan, "boundary", n, dropped, math.nan, Normal(), None, cuts
         )
     fit = _full_likelihood if method == "ml" else _two_step
-    rho, se, status, log_likelihood, cuts = fit(design, levels.starts, cuts, min(max(start, -0.95), 0.95))
+    rho, se, status, log_likelihood, cuts = fit(
+        design, levels.starts, cuts, min(max(start, -0.95), 0.95)
+    )
     log_likelihood -= n * (log_sd + (1 + math.log(2 * math.pi)) / 2)
     return Estimate(rho, se, status, n, dropped, log_likelihood, Normal(), None, cuts)
 

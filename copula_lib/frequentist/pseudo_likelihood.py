@@ -57,7 +57,9 @@ def _search(copula: Family, x: _Ranked, y: _Ranked) -> tuple[float, bool]:
     terms = np.empty(len(x.scores))
 
     def total(point: float) -> float:
-        return copula.joint_terms(x.scores, y.scores, copula.rough_parameter(math.tanh(point)), terms)
+        return copula.joint_terms(
+            x.scores, y.scores, copula.rough_parameter(math.tanh(point)), terms
+        )
 
     def derivatives(point: float) -> tuple[float, float]:
         left, centre, right = total(point - _SPACING), total(point), total(point + _SPACING)
@@ -94,7 +96,9 @@ def _subtract_rank_effect(
         influence[i] -= effect[codes[i]]
 
 
-def _standard_error(copula: Family, x: _Ranked, y: _Ranked, point: float, tie: float) -> tuple[float, float]:
+def _standard_error(
+    copula: Family, x: _Ranked, y: _Ranked, point: float, tie: float
+) -> tuple[float, float]:
     """The sandwich that allows for the estimated ranks, and the log likelihood."""
     n, nudge = len(x.scores), 1e-7
     value, above = (copula.rough_parameter(math.tanh(point + move)) for move in (0, nudge))

@@ -49,8 +49,12 @@ def _ordinal(levels: int | None = None, probabilities: Sequence[float] | None = 
         check_count("levels", levels, least=2, most=1_000_000)
         return _steps(np.arange(1, levels) / levels)
     shares = np.asarray(probabilities, float)
-    if shares.ndim != 1 or not (np.all(shares > 0) & np.all(shares < 1) & np.isclose(shares.sum(), 1)):
-        raise ValueError(f"probabilities must lie between 0 and 1 and sum to 1; got {probabilities}")
+    if shares.ndim != 1 or not (
+        np.all(shares > 0) & np.all(shares < 1) & np.isclose(shares.sum(), 1)
+    ):
+        raise ValueError(
+            f"probabilities must lie between 0 and 1 and sum to 1; got {probabilities}"
+        )
     if levels not in (None, len(shares)):
         raise ValueError(f"{levels} levels need {levels} probabilities; got {len(shares)}")
     return _steps(shares.cumsum()[:-1])

@@ -8,7 +8,7 @@ from scipy.special import ndtri
 
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.jit import kernel
-from copula_lib.numerics.linalg import dot
+from copula_lib.numerics.sums import dot
 
 
 @kernel

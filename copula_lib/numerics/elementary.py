@@ -10,7 +10,9 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from copula_lib.numerics.jit import formula
@@ -35,6 +37,16 @@ _bits_of = _reinterpret(types.float64, types.int64)
 _float_of = _reinterpret(types.int64, types.float64)
 
 
+def multiply_add(builder: Any, a: Any, b: Any, c: Any) -> Any:
+    """Emit a b + c, for scalars or vectors, fused if the processor can."""
+    suffix = f"v{a.type.count}f64" if isinstance(a.type, ir.VectorType) else "f64"
+    signature = ir.FunctionType(a.type, [a.type] * 3)
+    return builder.call(
+        cgutils.get_or_insert_function(builder.module, signature, f"llvm.fmuladd.{suffix}"),
+        [a, b, c],
+    )
+
+
 def polynomial(coefficients: Iterable[float]) -> Any:
     """The polynomial with these coefficients, constant first, as a function for compiled code.
 
@@ -44,15 +56,12 @@ def polynomial(coefficients: Iterable[float]) -> Any:
     terms = [float(coefficient) for coefficient in coefficients]
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        def multiply_add(a: Any, b: Any, c: Any) -> Any:
-            return builder.fadd(builder.fmul(a, b, flags=["contract"]), c, flags=["contract"])
-
         def in_square(chain: list[float]) -> Any:
             constants = [context.get_constant(types.float64, term) for term in reversed(chain)]
-            return reduce(lambda total, term: multiply_add(total, square, term), constants)
+            return reduce(lambda total, term: multiply_add(builder, total, square, term), constants)
 
         square = builder.fmul(arguments[0], arguments[0])
-        return multiply_add(in_square(terms[1::2]), arguments[0], in_square(terms[::2]))
+        return multiply_add(builder, in_square(terms[1::2]), arguments[0], in_square(terms[::2]))
 
     return intrinsic(lambda typing_context, x: (types.float64(types.float64), generate))
 

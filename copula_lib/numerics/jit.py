@@ -22,10 +22,11 @@ from copula_lib.numerics.sources import source_closure, source_hash
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Reordered sums and fused multiply-adds let loops vectorise; NaN and infinity keep their meaning.
+# No fastmath: it would let the order of a sum depend on where arrays happen to lie in memory, and a
+# chain would then not repeat. Sums and polynomials are vectorised by hand, in a fixed order.
 _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
-    "fastmath": {"reassoc", "contract", "nsz"},
+    "fastmath": False,
     "nogil": True,
     "no_cfunc_wrapper": True,
 }
@@ -92,6 +93,5 @@ def step(function: Function) -> Function:
 
 
 def formula(function: Function) -> Function:
-    """Compile a scalar formula, inlined so that its callers' loops vectorise, in written order."""
-    options = _OPTIONS | {"fastmath": {"contract"}}
-    return numba.njit(_nrt=False, forceinline=True, **options)(function)
+    """Compile a scalar formula, inlined so that its callers' loops vectorise."""
+    return numba.njit(_nrt=False, forceinline=True, **_OPTIONS)(function)

@@ -4,15 +4,7 @@ import numpy as np
 
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.jit import step
-
-
-@step
-def dot(a: Floats, b: Floats) -> float:
-    """The sum of a[i] b[i] over the length of a."""
-    total = 0.0
-    for i in range(len(a)):
-        total += a[i] * b[i]
-    return total
+from copula_lib.numerics.sums import dot
 
 
 @step

@@ -102,3 +102,12 @@ def interval(lower: float, upper: float) -> tuple[float, float, float]:
     mass = (near_tail if near > 0.0 else 1.0 - near_tail) - far_height * scaled_tail(abs(far))
     at_near, at_far = near_height * (PEAK / mass), far_height * (PEAK / mass)
     return log(mass) - shift, at_far if mirrored else at_near, at_near if mirrored else at_far
+
+
+@formula
+def above(x: float) -> tuple[float, float]:
+    """log P and density(x) / P for P = P(Z > x): `interval` with one open end, at half the cost."""
+    height = 1.0 if x > 0.0 else exp(-0.5 * x * x)
+    tail = height * scaled_tail(abs(x))
+    mass = tail if x > 0.0 else 1.0 - tail
+    return log(mass) - (0.5 * x * x if x > 0.0 else 0.0), height * (PEAK / mass)

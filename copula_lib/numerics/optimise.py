@@ -7,7 +7,8 @@ import numpy as np
 
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.jit import kernel
-from copula_lib.numerics.linalg import cholesky, dot, solve_lower, solve_upper
+from copula_lib.numerics.linalg import cholesky, solve_lower, solve_upper
+from copula_lib.numerics.sums import dot
 
 _MAX_STEPS = 200
 _LAST_STEP = 1e-4  # convergence is quadratic, so taking a step this small ends within about 1e-8

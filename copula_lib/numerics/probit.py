@@ -4,8 +4,9 @@ import numpy as np
 
 from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.jit import kernel
-from copula_lib.numerics.linalg import add_multiple, dot
-from copula_lib.numerics.normal import UNBOUNDED, interval
+from copula_lib.numerics.linalg import add_multiple
+from copula_lib.numerics.normal import UNBOUNDED, above, interval
+from copula_lib.numerics.sums import dot
 
 
 @kernel
@@ -35,15 +36,20 @@ def ordered_probit(
             return -np.inf, gradient, information
         for i in range(np.uint64(starts[level]), np.uint64(starts[level + 1])):
             lower[i], upper[i] = floor - linear[i], ceiling - linear[i]
-    for i in range(n):
-        terms[i], at_lower[i], at_upper[i] = interval(lower[i], upper[i])
+    if cuts == 1:
+        for i in range(n):
+            low, high = lower[i], upper[i]
+            terms[i], ratio = above(low if low + high > 0.0 else -high)
+            at_lower[i], at_upper[i] = (ratio, 0.0) if low + high > 0.0 else (0.0, ratio)
+    else:
+        for i in range(n):
+            terms[i], at_lower[i], at_upper[i] = interval(lower[i], upper[i])
     for i in pinned:
         terms[i], at_lower[i], at_upper[i] = -0.5 * lower[i] * lower[i], lower[i], 0.0
 
     # From here `lower` and `upper` hold the information between the linear predictor and each cut.
-    log_likelihood = 0.0
+    log_likelihood = dot(terms, None)
     for i in range(n):
-        log_likelihood += terms[i]
         score = at_lower[i] - at_upper[i]
         terms[i] = score
         lower[i] = at_lower[i] * (score - lower[i])
@@ -58,12 +64,8 @@ def ordered_probit(
         for side in range(1 if level == 0 else 0, 1 if level == cuts else 2):
             cut = level - 1 + side
             ratios, weights = work[3 + side, first:last], work[side, first:last]
-            pull, curvature = 0.0, coupling
-            for i in range(len(ratios)):
-                pull += ratios[i]
-                curvature += weights[i]
-            gradient[cut] += pull if side else -pull
-            information[cut, cut] += curvature
+            gradient[cut] += (2 * side - 1) * dot(ratios, None)
+            information[cut, cut] += coupling + dot(weights, None)
             for k in range(predictors):
                 information[cuts + k, cut] -= dot(weights, design[k, first:])
     for k in range(predictors):

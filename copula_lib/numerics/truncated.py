@@ -4,7 +4,7 @@ import numpy as np
 
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.jit import formula, kernel, step
-from copula_lib.numerics.normal import cdf, quantile
+from copula_lib.numerics.normal import UNBOUNDED, cdf, quantile
 from copula_lib.numerics.stream import Stream, exponential, reserve, uniform, uniform_at
 
 _FAR = 30.0  # beyond this the CDF nears underflow
@@ -44,10 +44,15 @@ def draw_truncated(lower: Floats, upper: Floats, mean: Floats, stream: Stream, o
     """
     n = len(out)
     start = reserve(stream, n)
+    closed = 0
+    for i in range(n):
+        closed += upper[i] - lower[i] < 0.5 * UNBOUNDED
     for i in range(n):
         a, b = lower[i] - mean[i], upper[i] - mean[i]
-        below = cdf(-b if a + b > 0.0 else a)
-        out[i] = below + uniform_at(start, i) * (cdf(-a if a + b > 0.0 else b) - below)
+        out[i] = uniform_at(start, i) * cdf(-a if a + b > 0.0 else b)
+    for i in range(n if closed else 0):
+        a, b = lower[i] - mean[i], upper[i] - mean[i]
+        out[i] += (1.0 - uniform_at(start, i)) * cdf(-b if a + b > 0.0 else a)
     hard = 0
     for i in range(n):
         low, high, centre = lower[i], upper[i], mean[i]

@@ -4,4 +4,13 @@ from copula_lib.plots.bands import curve
 from copula_lib.plots.posterior import graph, heat_map, intervals, predictive_check, traces
 from copula_lib.plots.theme import save, styled
 
-__all__ = ["curve", "graph", "heat_map", "intervals", "predictive_check", "save", "styled", "traces"]
+__all__ = [
+    "curve",
+    "graph",
+    "heat_map",
+    "intervals",
+    "predictive_check",
+    "save",
+    "styled",
+    "traces",
+]

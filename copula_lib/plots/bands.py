@@ -24,13 +24,22 @@ def draw_bands(axes: Axes, at: Any, bands: pd.DataFrame, method: str) -> None:
     axes.axhline(0, color=GREY, linewidth=0.6, linestyle="--")
     for prefix, alpha in _BANDS.items():
         draw: Any = axes.vlines if discrete else axes.fill_between
-        draw(at, bands[f"{prefix}lower"], bands[f"{prefix}upper"], color=color, alpha=alpha, linewidth=5 * discrete)
+        draw(
+            at,
+            bands[f"{prefix}lower"],
+            bands[f"{prefix}upper"],
+            color=color,
+            alpha=alpha,
+            linewidth=5 * discrete,
+        )
     axes.plot(at, bands["mean"], "o" if discrete else "-", color=color)
 
 
 def band_legend(figure: Figure, level: float) -> None:
     looks = [{"color": "black", "linewidth": 6, "alpha": alpha} for alpha in _BANDS.values()]
-    legend(figure, [f"{100 * level:g}% {kind} band" for kind in ("pointwise", "simultaneous")], looks)
+    legend(
+        figure, [f"{100 * level:g}% {kind} band" for kind in ("pointwise", "simultaneous")], looks
+    )
 
 
 @themed
@@ -48,7 +57,11 @@ def curve(result: Any, level: float = 0.95) -> Figure:
             for name, value in centres.items()
             if name != covariate.name
         ]
-        axes.set(xlabel=wrap(covariate.name), ylabel=MEASURES[result.measure], title=wrap(", ".join(held)))
+        axes.set(
+            xlabel=wrap(covariate.name),
+            ylabel=MEASURES[result.measure],
+            title=wrap(", ".join(held)),
+        )
     headline(figure, " and ".join(map(str, result.responses)))
     band_legend(figure, level)
     return figure

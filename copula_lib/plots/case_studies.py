@@ -14,7 +14,9 @@ def histograms(counts: pd.DataFrame) -> Figure:
     groups = counts.groupby("column", sort=False)
     figure, all_axes = wrapped_panels(len(groups), 4, 0.22)
     for axes, (name, rows) in zip(all_axes, groups, strict=True):
-        axes.vlines(rows["value"], 0, rows["count"], color=BLUE, linewidth=min(6, 30 / len(rows) ** 0.9))
+        axes.vlines(
+            rows["value"], 0, rows["count"], color=BLUE, linewidth=min(6, 30 / len(rows) ** 0.9)
+        )
         axes.set(xlabel=name, ylim=(0, None))
     figure.supylabel("Respondents")
     return figure
@@ -31,7 +33,9 @@ def regressions(table: pd.DataFrame) -> Figure:
         axes.hlines(y, z - 1.96, z + 1.96, colors)
         axes.scatter(z, y, color=colors, s=10)
         p_values = ["p < 0.001" if p < 0.001 else f"p = {p:.3f}" for p in rows["p_value"]]
-        axes.set_yticks(y, [f"{name}\n{p}" for name, p in zip(rows["predictor"], p_values, strict=True)])
+        axes.set_yticks(
+            y, [f"{name}\n{p}" for name, p in zip(rows["predictor"], p_values, strict=True)]
+        )
         axes.set(title=f"{response}, {model} regression", xlabel="Coefficient / standard error")
         axes.invert_yaxis()
     legend(figure, ["Income and children", "Other predictors"], [{"color": RED}, {"color": GREY}])
@@ -44,7 +48,9 @@ def opening(points: pd.DataFrame) -> Figure:
     for axes, (margins, rows) in zip(all_axes, groups, strict=True):
         axes.plot(rows["x"], rows["y"], ".", color=BLUE, alpha=0.4, markersize=2, markeredgewidth=0)
         axes.set_title(wrap(margins, 0.22))
-        axes.set_xlabel(f"Pearson {rows['pearson'].iloc[0]:.3f}\nKendall {rows['kendall'].iloc[0]:.3f}")
+        axes.set_xlabel(
+            f"Pearson {rows['pearson'].iloc[0]:.3f}\nKendall {rows['kendall'].iloc[0]:.3f}"
+        )
     headline(figure, "One copula sample, through different margins")
     return figure
 

@@ -2,13 +2,24 @@
 
 import pandas as pd
 
-from copula_lib.plots.measures import TITLES, Methods, copula_pages, draw_against_n, label_edges, slug
+from copula_lib.plots.measures import (
+    TITLES,
+    Methods,
+    copula_pages,
+    draw_against_n,
+    label_edges,
+    slug,
+)
 from copula_lib.plots.theme import Figures, headline, panels
 
 
 def curves(summary: pd.DataFrame) -> Figures:
     """A row of panels for each family, and a column for each curve."""
-    methods, families, shapes = Methods(summary), summary["family"].unique(), summary["curve"].unique()
+    methods, families, shapes = (
+        Methods(summary),
+        summary["family"].unique(),
+        summary["curve"].unique(),
+    )
     for measure in ("ise", "coverage", "band_width"):
         figure, grid = panels(len(families), len(shapes), 0.21, sharex=True, sharey=True)
         cells = summary[summary["measure"] == measure].groupby(["family", "curve"], sort=False)
@@ -28,7 +39,9 @@ def curves(summary: pd.DataFrame) -> Figures:
 def posteriors(summary: pd.DataFrame) -> Figures:
     methods = Methods(summary)
     for measure in ("coverage", "interval_length", "rmse"):
-        for page, figure, filled in copula_pages(summary[summary["measure"] == measure], sharex=True, sharey=True):
+        for page, figure, filled in copula_pages(
+            summary[summary["measure"] == measure], sharex=True, sharey=True
+        ):
             for axes, rows in filled:
                 draw_against_n(axes, rows, methods, measure)
             label_edges(figure, "n", TITLES[measure])

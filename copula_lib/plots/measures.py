@@ -75,7 +75,9 @@ def draw_against_n(axes: Axes, rows: pd.DataFrame, methods: Methods, measure: st
         axes.set_xlim(np.log(sizes[0]) - 1, np.log(sizes[0]) + 1)
 
 
-def copula_pages(table: pd.DataFrame, **shared: Any) -> Iterator[tuple[str, Figure, list[tuple[Axes, pd.DataFrame]]]]:
+def copula_pages(
+    table: pd.DataFrame, **shared: Any
+) -> Iterator[tuple[str, Figure, list[tuple[Axes, pd.DataFrame]]]]:
     """A row of panels for each family and a panel for each strength, on as many pages as needed.
 
     Gives each page's suffix, its figure, and each panel with its rows.

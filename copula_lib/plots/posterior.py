@@ -6,7 +6,17 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from copula_lib.plots.theme import BLUE, GREY, RED, headline, legend, panels, themed, wrap, wrapped_panels
+from copula_lib.plots.theme import (
+    BLUE,
+    GREY,
+    RED,
+    headline,
+    legend,
+    panels,
+    themed,
+    wrap,
+    wrapped_panels,
+)
 
 _MOST_INTERVALS, _MOST_TRACES, _MOST_PANELS = 60, 6, 36
 
@@ -25,17 +35,27 @@ def intervals(table: Any) -> Figure:
     table = table if isinstance(table, pd.DataFrame) else table.summary()
     shown = table.loc[table["mean"].abs().nlargest(_MOST_INTERVALS).index].sort_index()
     is_regression = "response" in table
-    labels = [f"{_short(a)} {'on' if is_regression else 'and'} {_short(b)}" for a, b in shown.iloc[:, :2].to_numpy(object)]
+    labels = [
+        f"{_short(a)} {'on' if is_regression else 'and'} {_short(b)}"
+        for a, b in shown.iloc[:, :2].to_numpy(object)
+    ]
     figure, ((axes,),) = panels(1, 1, 0.05 + 0.02 * len(shown))
     colors = np.where((shown["lower"] > 0) | (shown["upper"] < 0), BLUE, GREY)
     axes.axvline(0, color="black", linewidth=0.6)
     axes.hlines(range(len(shown)), shown["lower"], shown["upper"], colors)
     axes.scatter(shown["mean"], range(len(shown)), color=colors, s=10)
     axes.set_yticks(range(len(shown)), labels)
-    axes.set(ylim=(len(shown) - 0.5, -0.5), xlabel="Latent regression coefficient" if is_regression else "Correlation")
+    axes.set(
+        ylim=(len(shown) - 0.5, -0.5),
+        xlabel="Latent regression coefficient" if is_regression else "Correlation",
+    )
     if len(shown) < len(table):
         headline(figure, f"The {len(shown)} largest of {len(table)}")
-    legend(figure, ["Interval leaves out zero", "Interval holds zero"], [{"color": BLUE}, {"color": GREY}])
+    legend(
+        figure,
+        ["Interval leaves out zero", "Interval holds zero"],
+        [{"color": BLUE}, {"color": GREY}],
+    )
     return figure
 
 
@@ -50,13 +70,24 @@ def heat_map(result: Any) -> Figure:
     else:
         names, values = list(matrix.columns), matrix.to_numpy()
     figure, ((axes,),) = panels(1, 1, 0.68)
-    figure.colorbar(axes.imshow(values, cmap="RdBu", vmin=-1, vmax=1), label="Correlation", shrink=0.8)
+    figure.colorbar(
+        axes.imshow(values, cmap="RdBu", vmin=-1, vmax=1), label="Correlation", shrink=0.8
+    )
     ticks = range(0, len(names), -(-len(names) // 40))
-    axes.set_xticks(ticks, [_short(names[k]) for k in ticks], rotation=45, ha="right", rotation_mode="anchor")
+    axes.set_xticks(
+        ticks, [_short(names[k]) for k in ticks], rotation=45, ha="right", rotation_mode="anchor"
+    )
     axes.set_yticks(ticks, [_short(names[k]) for k in ticks])
     axes.spines[:].set_visible(False)
     for (i, j), value in np.ndenumerate(values if len(names) <= 12 else []):
-        axes.text(j, i, f"{value:.2f}", ha="center", va="center", color="white" if abs(value) > 0.6 else "black")
+        axes.text(
+            j,
+            i,
+            f"{value:.2f}",
+            ha="center",
+            va="center",
+            color="white" if abs(value) > 0.6 else "black",
+        )
     return figure
 
 
@@ -95,7 +126,9 @@ def traces(posterior: Any) -> Figure:
         draws = posterior.pairs[pair.Index].T
         axes.set_prop_cycle(color=[BLUE, RED, "#009E73", "#CC79A7"])
         axes.plot(range(0, len(draws), stride), draws[::stride], linewidth=0.4, alpha=0.7)
-        axes.set_title(f"{_short(pair.row)} and {_short(pair.col)}: R-hat {pair.rhat:.3f}, effective size {pair.ess:.0f}")
+        axes.set_title(
+            f"{_short(pair.row)} and {_short(pair.col)}: R-hat {pair.rhat:.3f}, effective size {pair.ess:.0f}"
+        )
     grid[-1, 0].set_xlabel("Draw")
     return figure
 
@@ -108,9 +141,13 @@ def predictive_check(check: pd.DataFrame) -> Figure:
         check = check.droplevel(-1)
     *outer, across = check.index.names
     values = check.index.get_level_values(-1).unique().sort_values()
-    groups = list(check.groupby(level=list(range(len(outer))), sort=False)) if outer else [((), check)]
+    groups = (
+        list(check.groupby(level=list(range(len(outer))), sort=False)) if outer else [((), check)]
+    )
     if len(groups) > _MOST_PANELS:
-        raise ValueError(f"the check has {len(groups)} groups and a figure holds {_MOST_PANELS}; give fewer columns")
+        raise ValueError(
+            f"the check has {len(groups)} groups and a figure holds {_MOST_PANELS}; give fewer columns"
+        )
     figure, all_axes = wrapped_panels(len(groups), 3, 0.24, sharex=True, sharey=True)
 
     def shown(value: Any) -> str:
@@ -122,12 +159,17 @@ def predictive_check(check: pd.DataFrame) -> Figure:
         axes.plot(x, rows["predicted"], "_", color=BLUE, markersize=7)
         axes.plot(x, rows["empirical"], "o", color="black")
         named = zip(outer, key if isinstance(key, tuple) else [key], strict=True)
-        axes.set_title(wrap(", ".join(f"{_short(name)} = {shown(value)}" for name, value in named), 0.3))
+        axes.set_title(
+            wrap(", ".join(f"{_short(name)} = {shown(value)}" for name, value in named), 0.3)
+        )
         ticks = range(0, len(values), -(-len(values) // 8))
         labels = [shown(values[k]) for k in ticks]
         axes.set_xticks(ticks, labels, rotation=0 if max(map(len, labels)) < 5 else 90)
         axes.set_xlabel(_short(across))
     figure.supylabel(f"Mean of {_short(column)}" if is_mean else "Share of the group")
-    looks = [{"color": "black", "marker": "o", "linestyle": ""}, {"color": BLUE, "linewidth": 4, "alpha": 0.35}]
+    looks = [
+        {"color": "black", "marker": "o", "linestyle": ""},
+        {"color": BLUE, "linewidth": 4, "alpha": 0.35},
+    ]
     legend(figure, ["Observed", "Posterior predictive interval"], looks)
     return figure

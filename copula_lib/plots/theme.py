@@ -20,11 +20,32 @@ Figures = Iterator[tuple[str, Figure]]
 Arguments = ParamSpec("Arguments")
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart, and two of Tol's colours.
-BLUE, ORANGE, GREEN, RED, PINK, SKY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9"
+BLUE, ORANGE, GREEN, RED, PINK, SKY = (
+    "#0072B2",
+    "#E69F00",
+    "#009E73",
+    "#D55E00",
+    "#CC79A7",
+    "#56B4E9",
+)
 GREY = "#777777"
-_LOOKS = list(zip([BLUE, ORANGE, GREEN, PINK, RED, SKY, "#000000", "#999933", "#882255"], "os^DvP*X<", strict=True))
+_LOOKS = list(
+    zip(
+        [BLUE, ORANGE, GREEN, PINK, RED, SKY, "#000000", "#999933", "#882255"],
+        "os^DvP*X<",
+        strict=True,
+    )
+)
 _OWN_LOOK = {"hoff": 0, "genest": 1, "polyserial": 2, "polychoric": 3, "gibbs": 5}
-_OWN_LOOK |= {"gp": 0, "betel": 4, "spline": 2, "abc": 6, "el": 0, "el_published": 5, "betel_published": 1}
+_OWN_LOOK |= {
+    "gp": 0,
+    "betel": 4,
+    "spline": 2,
+    "abc": 6,
+    "el": 0,
+    "el_published": 5,
+    "betel_published": 1,
+}
 _UNDATED: dict[str, dict[str, Any]] = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}}
 _style: ContextVar[dict[str, Any] | None] = ContextVar("style", default=None)
 
@@ -77,11 +98,15 @@ def themed(draw: Callable[Arguments, Any]) -> Callable[Arguments, Any]:
 def panels(rows: int, columns: int, height: float, **shared: Any) -> tuple[Figure, np.ndarray]:
     """A grid of axes; `height` is that of one row, as a share of the figure's width."""
     width, margin = mpl.rcParams["figure.figsize"][0], 0.1 * mpl.rcParams["font.size"]
-    figure = Figure((width, rows * height * max(width, 6.5 * margin) + margin), layout="constrained")
+    figure = Figure(
+        (width, rows * height * max(width, 6.5 * margin) + margin), layout="constrained"
+    )
     return figure, figure.subplots(rows, columns, squeeze=False, **shared)
 
 
-def wrapped_panels(count: int, most_columns: int, height: float, **shared: Any) -> tuple[Figure, np.ndarray]:
+def wrapped_panels(
+    count: int, most_columns: int, height: float, **shared: Any
+) -> tuple[Figure, np.ndarray]:
     """`count` axes in reading order, in rows that are as even as may be."""
     rows = -(-count // most_columns)
     figure, axes = panels(rows, -(-count // rows), height, **shared)
@@ -118,7 +143,9 @@ def legend(figure: Figure, labels: Sequence[str], looks: Iterable[dict[str, Any]
     room = 115 * figure.get_figwidth() / mpl.rcParams["font.size"]
     columns = int(np.clip(room // (max(map(len, labels)) + 7), 1, len(labels)))
     handles = [Line2D([], [], **look) for look in looks]
-    figure.legend(handles, [wrap(label, 0.9) for label in labels], loc="outside lower center", ncols=columns)
+    figure.legend(
+        handles, [wrap(label, 0.9) for label in labels], loc="outside lower center", ncols=columns
+    )
 
 
 @themed
@@ -129,4 +156,6 @@ def save(figure: Figure, paths: Sequence[Path], dpi: int = 200) -> None:
         figure.set_layout_engine(None)
     for path in map(Path, paths):
         with whole_file(path) as partial:
-            figure.savefig(partial, format=path.suffix[1:], dpi=dpi, metadata=_UNDATED.get(path.suffix))
+            figure.savefig(
+                partial, format=path.suffix[1:], dpi=dpi, metadata=_UNDATED.get(path.suffix)
+            )

@@ -140,7 +140,9 @@ def _require_same_row_order(variables: Sequence[Any]) -> None:
             raise ValueError("the Series hold the same rows in different orders; align them first")
 
 
-def complete_rows(variables: Sequence[tuple[Hashable, Any]], least: int = 2) -> tuple[list[Column], int]:
+def complete_rows(
+    variables: Sequence[tuple[Hashable, Any]], least: int = 2
+) -> tuple[list[Column], int]:
     """Variables measured on the same rows, without the rows that have a gap; and how many did."""
     columns = [as_column(data, name) for name, data in variables]
     if len({len(column.values) for column in columns}) > 1:

@@ -24,7 +24,9 @@ def _count_below(tree: Integers, level: int) -> int:
 
 
 @kernel
-def _concordance(rows: Integers, starts: Integers, codes: Integers, other_starts: Integers) -> Floats:
+def _concordance(
+    rows: Integers, starts: Integers, codes: Integers, other_starts: Integers
+) -> Floats:
     """For each row, its concordant minus its discordant partners.
 
     Sweeping up the first variable, sum(sign) over the rows below is read off a tree; the sum over
@@ -96,7 +98,9 @@ def spearman(variables: Sequence[Levels], explained: Sequence[float] | None = No
         top += _through_ranks(levels, 2 * product / u)
         bottoms.append(u**d - 1 + _through_ranks(levels, 2 * d * u ** (d - 1)))
     if explained is not None:
-        top, *bottoms = (each - 4 * part for each, part in zip((top, *bottoms), explained, strict=True))
+        top, *bottoms = (
+            each - 4 * part for each, part in zip((top, *bottoms), explained, strict=True)
+        )
     return _ratio(top, bottoms)
 
 

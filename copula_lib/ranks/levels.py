@@ -57,3 +57,13 @@ def sort_levels(values: Floats) -> Levels:
     """Sort a column, with NaN for gaps, into levels in O(n log n)."""
     values = values if values.flags.carray else values.copy()
     return Levels(*_group(values, values.argsort()))
+
+
+def same_order(a: Floats, b: Floats) -> bool:
+    """Whether two columns have the same gaps and put the other rows in one order, or its reverse."""
+    for rows in (slice(64), slice(None)):  # the first rows nearly always settle it
+        first, second = sort_levels(a[rows]), sort_levels(b[rows])
+        reverse = np.where(second.codes < 0, -1, second.size - 1 - second.codes)
+        if not ((first.codes == second.codes).all() or (first.codes == reverse).all()):
+            return False
+    return True

@@ -50,7 +50,9 @@ def _small_tables(plan: Json, store: Store, folder: Path) -> dict[str, pd.DataFr
                 f"--cell {first['cell']} --replicate {first['replicate']}"
             )
     keys = [*cells[0]["labels"], "method"]
-    return {name: pd.DataFrame(rows[name], columns=keys + own) for name, own in _OWN_COLUMNS.items()}
+    return {
+        name: pd.DataFrame(rows[name], columns=keys + own) for name, own in _OWN_COLUMNS.items()
+    }
 
 
 def _replicates(plan: Json, store: Store) -> Iterator[pa.Table]:
@@ -59,11 +61,15 @@ def _replicates(plan: Json, store: Store) -> Iterator[pa.Table]:
             for method, parts in cell["fits"].items():
                 for part, records in zip(parts, read(parts), strict=True):
                     labels = cell["labels"] | {"method": method, "cell": index}
-                    columns = {name: pa.repeat(value, len(records)) for name, value in labels.items()}
+                    columns = {
+                        name: pa.repeat(value, len(records)) for name, value in labels.items()
+                    }
                     columns["replicate"] = np.arange(*part[3:])
                     for name in records.dtype.names or ():
                         values = pa.array(np.ascontiguousarray(records[name]), from_pandas=True)
-                        columns[name] = values.cast(pa.string()) if name in ("status", "message") else values
+                        columns[name] = (
+                            values.cast(pa.string()) if name in ("status", "message") else values
+                        )
                     yield pa.table(columns, metadata={"format_version": str(FORMAT_VERSION)})
 
 
@@ -72,7 +78,10 @@ def aggregate(plan: Json, folder: Path) -> None:
     tables = _small_tables(plan, store, folder)
     pieces = _replicates(plan, store)
     held = [next(pieces)]
-    with whole_file(folder / "estimates.parquet") as partial, parquet.ParquetWriter(partial, held[0].schema) as writer:
+    with (
+        whole_file(folder / "estimates.parquet") as partial,
+        parquet.ParquetWriter(partial, held[0].schema) as writer,
+    ):
         for piece in pieces:
             if sum(map(len, held)) >= _ROW_GROUP:
                 writer.write_table(pa.concat_tables(held))

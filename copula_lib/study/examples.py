@@ -21,7 +21,10 @@ def opening(output: Path, seed: int, rho: float, n: int, margins: dict[str, Any]
     tables = []
     for label, pair in margins.items():
         x, y = sample("normal", n, rho=rho, margins=pair, seed=seed).T
-        measures = {"pearson": np.corrcoef(x, y)[0, 1], "kendall": kendall(sort_levels(x), sort_levels(y)).mean()}
+        measures = {
+            "pearson": np.corrcoef(x, y)[0, 1],
+            "kendall": kendall(sort_levels(x), sort_levels(y)).mean(),
+        }
         tables.append(pd.DataFrame({"margins": label, "x": x, "y": y, **measures}))
     write_csv(pd.concat(tables), output, "%.4g")
 

@@ -30,21 +30,36 @@ def _survey(folder: Path) -> Figures:
     yield "regression_intervals", posterior.intervals(table("regression"))
     yield "heat_map", posterior.heat_map(table("correlation"))
     yield "graph", posterior.graph(table("partial_correlation"))
-    yield "check_degree", posterior.predictive_check(table("check_degree").set_index(["PINC", "DEG"]))
-    yield "check_income", posterior.predictive_check(table("check_income").set_index(["PINC", "DEG", "INC"]))
+    yield (
+        "check_degree",
+        posterior.predictive_check(table("check_degree").set_index(["PINC", "DEG"])),
+    )
+    yield (
+        "check_income",
+        posterior.predictive_check(table("check_income").set_index(["PINC", "DEG", "INC"])),
+    )
 
 
 def _examples(folder: Path) -> Figures:
     yield "opening", case_studies.opening(read_result(folder / "opening.csv"))
     for analysis in read_manifest(folder)["config"]["examples"]["analyses"]:
         curves = read_result(folder / "analyses" / f"{analysis['name']}.csv")
-        yield analysis["name"], case_studies.analysis(curves, *(analysis[key] for key in ("x", "y", "given", "measure")))
+        yield (
+            analysis["name"],
+            case_studies.analysis(
+                curves, *(analysis[key] for key in ("x", "y", "given", "measure"))
+            ),
+        )
 
 
 _FIGURES = {
     "comparison": _comparison,
-    "conditional": lambda folder: conditional_study.curves(labelled(folder, "conditional", "summary")),
-    "unconditional": lambda folder: conditional_study.posteriors(labelled(folder, "unconditional", "summary")),
+    "conditional": lambda folder: conditional_study.curves(
+        labelled(folder, "conditional", "summary")
+    ),
+    "unconditional": lambda folder: conditional_study.posteriors(
+        labelled(folder, "unconditional", "summary")
+    ),
     "survey": _survey,
     "examples": _examples,
 }
@@ -53,4 +68,6 @@ _FIGURES = {
 def draw_figures(folder: Path, target: str, output: Path, style: dict[str, Any]) -> None:
     with whole_folder(output) as partial, styled(style["width"], style["font"], style["font_size"]):
         for name, figure in _FIGURES[target](folder):
-            save(figure, [partial / f"{name}.{suffix}" for suffix in style["formats"]], style["dpi"])
+            save(
+                figure, [partial / f"{name}.{suffix}" for suffix in style["formats"]], style["dpi"]
+            )

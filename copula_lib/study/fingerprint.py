@@ -31,7 +31,9 @@ def _library_folders() -> list[Path]:
 
 def is_users(path: Path) -> bool:
     """Whether a file is neither ours nor part of an installed package."""
-    return not any(path.resolve().is_relative_to(folder) for folder in (PACKAGE, *_library_folders()))
+    return not any(
+        path.resolve().is_relative_to(folder) for folder in (PACKAGE, *_library_folders())
+    )
 
 
 @cache
@@ -40,7 +42,9 @@ def _version(package: str) -> str:
 
 
 def _hash(files: Iterable[str], packages: Iterable[str]) -> str:
-    return digest(source_hash(map(Path, files)), {package: _version(package) for package in packages})
+    return digest(
+        source_hash(map(Path, files)), {package: _version(package) for package in packages}
+    )
 
 
 def fingerprint(files: Iterable[Path]) -> Fingerprint:

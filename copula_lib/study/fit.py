@@ -19,7 +19,10 @@ _LONGEST_MESSAGE = 200
 
 
 def _attempt(
-    function: Callable[..., Any], record: Callable[[Any], Json], sample: Any, rng: np.random.Generator
+    function: Callable[..., Any],
+    record: Callable[[Any], Json],
+    sample: Any,
+    rng: np.random.Generator,
 ) -> Json:
     if sample is None:
         return {"status": "not_estimable", "message": "a column is constant"}
@@ -29,14 +32,19 @@ def _attempt(
     except MemoryError:  # a fault of this job, which must not be stored as the method's
         raise
     except (Exception, SystemExit) as error:
-        outcome = {"status": "failed", "message": f"{type(error).__name__}: {error}"[:_LONGEST_MESSAGE]}
+        outcome = {
+            "status": "failed",
+            "message": f"{type(error).__name__}: {error}"[:_LONGEST_MESSAGE],
+        }
     return outcome | {"seconds": process_time() - began}
 
 
 def _as_records(rows: list[Json], numbers: tuple[str, ...]) -> np.ndarray:
     columns = {name: np.array([row.get(name, math.nan) for row in rows], float) for name in numbers}
     columns["status"] = np.array([row["status"] for row in rows], "S")
-    columns["message"] = np.array([row.get("message", "").encode(errors="replace") for row in rows], "S")
+    columns["message"] = np.array(
+        [row.get("message", "").encode(errors="replace") for row in rows], "S"
+    )
     return np.rec.fromarrays(list(columns.values()), names=",".join(columns))  # type: ignore[call-overload]
 
 
@@ -53,7 +61,9 @@ def fit(spec: Json, output: Path) -> None:
         for index, draw in enumerate(chain.from_iterable(read(piece["parts"])), piece["start"]):
             row = _attempt(function, record, observe(draw), replicate_rng(entropy, index, METHOD))
             if cold and row["status"] == "ok":  # time it again, now that its kernels are loaded
-                row = _attempt(function, record, observe(draw), replicate_rng(entropy, index, METHOD))
+                row = _attempt(
+                    function, record, observe(draw), replicate_rng(entropy, index, METHOD)
+                )
                 cold = False
             rows.append(row | {"truth": truth})
         refuse_untracked(method, modules_before, sources)

@@ -15,7 +15,11 @@ def job(log: str, threads: int) -> Iterator[None]:
     A failure's message also reaches the terminal; its traceback stays in the log.
     """
     os.environ["NUMBA_NUM_THREADS"] = str(threads)
-    with Path(log).open("w", encoding="utf-8", buffering=1) as file, redirect_stdout(file), redirect_stderr(file):
+    with (
+        Path(log).open("w", encoding="utf-8", buffering=1) as file,
+        redirect_stdout(file),
+        redirect_stderr(file),
+    ):
         try:
             yield
         except Exception as error:

@@ -12,7 +12,16 @@ from copula_lib.numerics.sources import PACKAGE, source_hash
 from copula_lib.tables.atomic import write_text
 
 FORMAT_VERSION = 1
-_PACKAGES = ("copula-lib", "matplotlib", "numba", "numpy", "pandas", "pyarrow", "scipy", "snakemake")
+_PACKAGES = (
+    "copula-lib",
+    "matplotlib",
+    "numba",
+    "numpy",
+    "pandas",
+    "pyarrow",
+    "scipy",
+    "snakemake",
+)
 
 
 def _commit() -> str | None:
@@ -34,7 +43,8 @@ def write_manifest(path: Path, config: dict[str, Any], **details: Any) -> None:
         "seed": config["seed"],
         "commit": _commit(),
         "source_hash": source_hash(PACKAGE.rglob("*.py")),
-        "versions": {"python": platform.python_version()} | {name: metadata.version(name) for name in _PACKAGES},
+        "versions": {"python": platform.python_version()}
+        | {name: metadata.version(name) for name in _PACKAGES},
         **details,
         "config": config,
     }

@@ -58,9 +58,18 @@ def scalar_measures(records: np.ndarray, reference: Floats) -> dict[str, Measure
     """Over the replicates with an estimate. One without an interval counts as not covering."""
     precision = _relative_precision(records["estimate"], reference)
     records = records[~np.isnan(records["estimate"])]
-    estimates, lower, upper, count = records["estimate"], records["lower"], records["upper"], len(records)
+    estimates, lower, upper, count = (
+        records["estimate"],
+        records["lower"],
+        records["upper"],
+        len(records),
+    )
     truth = float(records["truth"][0]) if count else math.nan
-    bias, mse, model_se = _mean(estimates - truth), _mean((estimates - truth) ** 2), _root(_mean(records["se"] ** 2))
+    bias, mse, model_se = (
+        _mean(estimates - truth),
+        _mean((estimates - truth) ** 2),
+        _root(_mean(records["se"] ** 2)),
+    )
     sd = bias[1] * math.sqrt(count)
     empirical_se = (sd, sd / math.sqrt(2 * (count - 1))) if count > 1 else UNKNOWN
     ratio = model_se[0] / sd if sd else math.nan
@@ -80,7 +89,9 @@ def scalar_measures(records: np.ndarray, reference: Floats) -> dict[str, Measure
         "model_se_error": (100 * (ratio - 1), 100 * ratio_se),
         "relative_precision": precision,
         "coverage": of_intervals((lower <= truth) & (truth <= upper)),
-        "bias_eliminated_coverage": of_intervals((lower <= truth + bias[0]) & (truth + bias[0] <= upper)),
+        "bias_eliminated_coverage": of_intervals(
+            (lower <= truth + bias[0]) & (truth + bias[0] <= upper)
+        ),
         "rejection_rate": of_intervals((lower > 0) | (upper < 0)),
         "interval_length": _mean(upper - lower),
     }

@@ -11,15 +11,28 @@ from copula_lib.tables.atomic import whole_folder
 from copula_lib.tables.writing import read_result, write_csv, write_latex
 
 Tables = Iterator[tuple[str, pd.DataFrame]]
-_SHOWN = ("bias", "empirical_se", "rmse", "coverage", "interval_length", "failure_rate", "ise", "band_width")
+_SHOWN = (
+    "bias",
+    "empirical_se",
+    "rmse",
+    "coverage",
+    "interval_length",
+    "failure_rate",
+    "ise",
+    "band_width",
+)
 _NOT_PUBLISHED = shutil.ignore_patterns(".*", "work", "estimates.parquet", "posterior.zip")
 
 
 def labelled(folder: Path, target: str, name: str) -> pd.DataFrame:
     """A study's table with its methods' labels, as an ordered categorical `label`."""
-    labels = {each["name"]: each["label"] for each in read_manifest(folder)["config"][target]["methods"]}
+    labels = {
+        each["name"]: each["label"] for each in read_manifest(folder)["config"][target]["methods"]
+    }
     table = read_result(folder / f"{name}.csv", text=["method"])
-    return table.assign(label=pd.Categorical(table["method"].map(labels), list(labels.values()), ordered=True))
+    return table.assign(
+        label=pd.Categorical(table["method"].map(labels), list(labels.values()), ordered=True)
+    )
 
 
 def _with_error(value: float, mcse: float) -> str:
@@ -34,16 +47,25 @@ def _study_tables(folder: Path, target: str) -> Tables:
     keys = list(summary.columns[: summary.columns.get_loc("method")])
     for measure, rows in summary[summary["measure"].isin(_SHOWN)].groupby("measure"):
         factor = 1000 if measure == "ise" else 1
-        cells = pd.Series(map(_with_error, factor * rows["value"], factor * rows["mcse"]), rows.index)
+        cells = pd.Series(
+            map(_with_error, factor * rows["value"], factor * rows["mcse"]), rows.index
+        )
         by_method = {label: own.to_numpy() for label, own in cells.groupby(rows["label"])}
-        table = pd.concat([rows[keys].drop_duplicates().reset_index(drop=True), pd.DataFrame(by_method)], axis=1)
+        table = pd.concat(
+            [rows[keys].drop_duplicates().reset_index(drop=True), pd.DataFrame(by_method)], axis=1
+        )
         yield "ise_x1000" if measure == "ise" else str(measure), table
 
 
 def _tables(folder: Path, target: str) -> Tables:
     if target == "survey":
         for name in ("classical_regressions", "correlation", "regression", "partial_correlation"):
-            yield name, read_result(folder / f"{name}.csv").drop(columns=["ess", "ess_tail"], errors="ignore")
+            yield (
+                name,
+                read_result(folder / f"{name}.csv").drop(
+                    columns=["ess", "ess_tail"], errors="ignore"
+                ),
+            )
     else:
         yield from _study_tables(folder, target)
 

@@ -33,15 +33,25 @@ def plan_study(store: Store, study: Simulation, seed: int, batch_seconds: float)
     draws = [digest(seed, cell.scenario, code["hash"]) for cell in cells]
 
     wants = [
-        Want(draw, count, 6e-5 + 2e-7 * cell.n, 24 * cell.n, lambda *_, cell=cell: {"scenario": cell.scenario})
+        Want(
+            draw,
+            count,
+            6e-5 + 2e-7 * cell.n,
+            24 * cell.n,
+            lambda *_, cell=cell: {"scenario": cell.scenario},
+        )
         for cell, draw in zip(cells, draws, strict=True)
     ]
-    samples = store.cover(store.finished("samples"), "draws", wants, shared | {"code": code}, batch_seconds)
+    samples = store.cover(
+        store.finished("samples"), "draws", wants, shared | {"code": code}, batch_seconds
+    )
 
     fits: list[Json] = [{} for _ in cells]
     finished, hashes = store.finished("fits"), {}
     for method in study.methods:
-        code = fingerprint([module_file("copula_lib.study.fit"), module_file(design), *method.files])
+        code = fingerprint(
+            [module_file("copula_lib.study.fit"), module_file(design), *method.files]
+        )
         hashes[method.name] = code["hash"]
         keys = [
             digest(draw, _view(cell, method), method.identity, code["hash"])
@@ -53,7 +63,9 @@ def plan_study(store: Store, study: Simulation, seed: int, batch_seconds: float)
                 count,
                 method.seconds(cell.n),
                 _RECORD_BYTES,
-                partial(_ranges, {"scenario": cell.scenario, "view": _view(cell, method)}, samples[draw]),
+                partial(
+                    _ranges, {"scenario": cell.scenario, "view": _view(cell, method)}, samples[draw]
+                ),
             )
             for cell, draw, key in zip(cells, draws, keys, strict=True)
         ]
@@ -63,7 +75,10 @@ def plan_study(store: Store, study: Simulation, seed: int, batch_seconds: float)
             own[method.name] = parts[key]
 
     code, size = of_modules("copula_lib.study.evaluate"), count * len(study.methods)
-    keys = [digest([(name, parts[0].key) for name, parts in own.items()], count, code["hash"]) for own in fits]
+    keys = [
+        digest([(name, parts[0].key) for name, parts in own.items()], count, code["hash"])
+        for own in fits
+    ]
     wants = [
         Want(key, 1, 3e-3 + 1e-6 * size, 20_000, lambda *_, own=own: {"fits": own})
         for key, own in zip(keys, fits, strict=True)
@@ -76,7 +91,12 @@ def plan_study(store: Store, study: Simulation, seed: int, batch_seconds: float)
         "cell_bytes": _RECORD_BYTES * size,
         "seconds": 2e-6 * size * len(cells),
         "cells": [
-            {"labels": cell.labels, "scenario": cell.scenario, "view": cell.view, "rank_view": cell.rank_view}
+            {
+                "labels": cell.labels,
+                "scenario": cell.scenario,
+                "view": cell.view,
+                "rank_view": cell.rank_view,
+            }
             | {"fits": own, "measures": measures[key]}
             for cell, own, key in zip(cells, fits, keys, strict=True)
         ],
@@ -85,7 +105,10 @@ def plan_study(store: Store, study: Simulation, seed: int, batch_seconds: float)
 
 
 def _batches(store: Store, stage: str, groups: Iterable[Iterable[Part]]) -> list[str]:
-    return [str(store.output(stage, batch)) for batch in sorted({part[0] for parts in groups for part in parts})]
+    return [
+        str(store.output(stage, batch))
+        for batch in sorted({part[0] for parts in groups for part in parts})
+    ]
 
 
 def batch_inputs(store: Store, spec: Json) -> list[str]:
@@ -93,13 +116,17 @@ def batch_inputs(store: Store, spec: Json) -> list[str]:
     items = spec.get("pieces") or spec["cells"]
     return [
         *_batches(store, "samples", (item.get("parts", ()) for item in items)),
-        *_batches(store, "fits", (parts for item in items for parts in item.get("fits", {}).values())),
+        *_batches(
+            store, "fits", (parts for item in items for parts in item.get("fits", {}).values())
+        ),
         *_batches(store, "measures", (item.get("measures", ()) for item in items)),
     ]
 
 
 def batch_megabytes(spec: Json) -> int:
-    largest_n = max(item.get("scenario", {}).get("n", 0) for item in spec.get("pieces") or spec["cells"])
+    largest_n = max(
+        item.get("scenario", {}).get("n", 0) for item in spec.get("pieces") or spec["cells"]
+    )
     held = 4 * spec.get("piece_bytes", 0) + 6 * spec.get("cell_bytes", 0) + 1000 * largest_n
     return _BASE_MEGABYTES + math.ceil(held / 1e6)
 

@@ -21,5 +21,7 @@ def simulate(spec: Json, output: Path) -> None:
     write_batch(
         output,
         spec,
-        lambda piece: draw_replicates(design, spec["seed"], piece["scenario"], piece["start"], piece["stop"]),
+        lambda piece: draw_replicates(
+            design, spec["seed"], piece["scenario"], piece["start"], piece["stop"]
+        ),
     )

@@ -49,7 +49,10 @@ class Want(NamedTuple):
 
 def within(parts: Iterable[Part], start: int, stop: int) -> list[Part]:
     overlapping = (part for part in parts if part.start < stop and start < part.stop)
-    return [part._replace(start=max(part.start, start), stop=min(part.stop, stop)) for part in overlapping]
+    return [
+        part._replace(start=max(part.start, start), stop=min(part.stop, stop))
+        for part in overlapping
+    ]
 
 
 @dataclass(frozen=True)
@@ -75,20 +78,29 @@ class Store:
     def finished(self, stage: str) -> dict[str, list[Part]]:
         found = defaultdict(list)
         for path in sorted((self.folder / stage).glob("*.npz")):
-            for piece in self.spec(path.stem)["pieces"] if self.spec_path(path.stem).exists() else ():
+            for piece in (
+                self.spec(path.stem)["pieces"] if self.spec_path(path.stem).exists() else ()
+            ):
                 key, start = piece["key"], piece["start"]
                 found[key].append(Part(path.stem, key, start, start, piece["stop"]))
         return found
 
     def cover(
-        self, finished: dict[str, list[Part]], prefix: str, wants: Sequence[Want], shared: Json, seconds: float
+        self,
+        finished: dict[str, list[Part]],
+        prefix: str,
+        wants: Sequence[Want],
+        shared: Json,
+        seconds: float,
     ) -> dict[str, list[Part]]:
         """The parts that make up each want: finished ones first, then newly planned ones."""
         parts: dict[str, list[Part]] = {}
         gaps = []
         for want in {want.key: want for want in wants}.values():
             parts[want.key], reached = [], 0
-            for part in sorted(within(finished.get(want.key, ()), 0, want.count), key=lambda part: part.start):
+            for part in sorted(
+                within(finished.get(want.key, ()), 0, want.count), key=lambda part: part.start
+            ):
                 if part.start > reached:
                     gaps.append((want, reached, part.start))
                 if part.stop > reached:
@@ -111,7 +123,9 @@ class Store:
         return {key: sorted(each, key=lambda part: part.start) for key, each in parts.items()}
 
     @contextmanager
-    def reader(self, stage: str) -> Iterator[Callable[[Iterable[Sequence[Any]]], Iterator[np.ndarray]]]:
+    def reader(
+        self, stage: str
+    ) -> Iterator[Callable[[Iterable[Sequence[Any]]], Iterator[np.ndarray]]]:
         """Yields a function from parts to their arrays, which loads a piece at a time."""
         with ExitStack() as stack:
 
@@ -133,12 +147,16 @@ def write_batch(path: Path, spec: Json, compute: Callable[[Json], np.ndarray]) -
         with ZipFile(partial, "w") as archive:
             for piece in spec["pieces"]:
                 array = compute(piece)
-                with archive.open(f"{piece['key']}-{piece['start']}.npy", "w", force_zip64=True) as member:
+                with archive.open(
+                    f"{piece['key']}-{piece['start']}.npy", "w", force_zip64=True
+                ) as member:
                     np.save(member, array, allow_pickle=False)
         verify(spec["code"])
 
 
-def _pack(gaps: Sequence[tuple[Want, int, int]], seconds: float) -> list[list[tuple[Want, int, int]]]:
+def _pack(
+    gaps: Sequence[tuple[Want, int, int]], seconds: float
+) -> list[list[tuple[Want, int, int]]]:
     """Cut the ranges, kept in order, into batches of equal load."""
 
     def load(want: Want) -> float:
@@ -151,7 +169,10 @@ def _pack(gaps: Sequence[tuple[Want, int, int]], seconds: float) -> list[list[tu
         each = load(want) * count / total  # one replicate's share of a batch
         while start < stop:
             index = min(int(done + each / 2), count - 1)
-            size = max(1, min(stop - start, round((index + 1 - done) / each), int(_PIECE_BYTES / want.bytes)))
+            size = max(
+                1,
+                min(stop - start, round((index + 1 - done) / each), int(_PIECE_BYTES / want.bytes)),
+            )
             batches[index].append((want, start, start + size))
             start, done = start + size, done + size * each
     return list(batches.values())

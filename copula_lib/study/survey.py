@@ -37,20 +37,36 @@ def classical_regressions(data: pd.DataFrame) -> pd.DataFrame:
     complete, tables = data.dropna().astype(float), []
     for response, model, fit in (("INC", "linear", _linear), ("CHILD", "Poisson", _poisson)):
         others = complete.drop(columns=response)
-        beta, se, p_value = fit(np.column_stack([np.ones(len(others)), others]), complete[response].to_numpy())
-        columns = {"predictor": others.columns, "estimate": beta[1:], "se": se[1:], "p_value": p_value[1:]}
+        beta, se, p_value = fit(
+            np.column_stack([np.ones(len(others)), others]), complete[response].to_numpy()
+        )
+        columns = {
+            "predictor": others.columns,
+            "estimate": beta[1:],
+            "se": se[1:],
+            "p_value": p_value[1:],
+        }
         tables.append(pd.DataFrame({"response": response, "model": model, **columns}))
     return pd.concat(tables, ignore_index=True)
 
 
-def analyse_survey(folder: Path, seed: int, chains: int, draws: int, level: float, threads: int) -> None:
+def analyse_survey(
+    folder: Path, seed: int, chains: int, draws: int, level: float, threads: int
+) -> None:
     data, rng = dataset("gss1994"), np.random.default_rng(seed)
     posterior = rank_likelihood(data, seed=rng, chains=chains, draws=draws, threads=threads)
     tables = {name: posterior.table(name, level) for name in SUMMARIES} | {
-        "margins": data.melt(var_name="column").groupby(["column", "value"], sort=False).size().reset_index(name="count"),
+        "margins": data.melt(var_name="column")
+        .groupby(["column", "value"], sort=False)
+        .size()
+        .reset_index(name="count"),
         "classical_regressions": classical_regressions(data),
-        "check_degree": posterior.predictive_check("DEG", ["PINC"], level=level, seed=rng).reset_index(),
-        "check_income": posterior.predictive_check("INC", ["PINC", "DEG"], "mean", level, rng).reset_index(),
+        "check_degree": posterior.predictive_check(
+            "DEG", ["PINC"], level=level, seed=rng
+        ).reset_index(),
+        "check_income": posterior.predictive_check(
+            "INC", ["PINC", "DEG"], "mean", level, rng
+        ).reset_index(),
     }
     for name, table in tables.items():
         write_csv(table, folder / f"{name}.csv", "%.6g")

@@ -13,8 +13,7 @@ MISSING = ("", "NA", "N/A", "na", "n/a", "NaN", "nan", "NAN", ".", "#N/A", "NULL
 _EXPONENT = r"([eE][-+]?\d+)?$"
 _PLAIN = {mark: rf"^[-+]?(\d+[{mark}]?\d*|[{mark}]\d+){_EXPONENT}|^[-+]?(?i:inf)$" for mark in ".,"}
 _GROUPED = {
-    mark: rf"^[-+]?[1-9]\d{{0,2}}([{other}]\d{{3}})+([{mark}]\d*)?$"
-    for mark, other in (".,", ",.")
+    mark: rf"^[-+]?[1-9]\d{{0,2}}([{other}]\d{{3}})+([{mark}]\d*)?$" for mark, other in (".,", ",.")
 }
 
 
@@ -51,7 +50,9 @@ def decimal_mark(columns: Mapping[str, pa.Array], rows: Integers, points_may_gro
         for name, cells in columns.items():
             if not pc.any(pc.match_substring(cells, mark)).as_py():
                 continue
-            marked = pc.and_(pc.match_substring(cells, mark), pc.match_substring_regex(cells, _PLAIN[mark]))
+            marked = pc.and_(
+                pc.match_substring(cells, mark), pc.match_substring_regex(cells, _PLAIN[mark])
+            )
             grouped = pc.match_substring_regex(cells, _GROUPED[other])
             # One odd cell among numbers with the other mark is a slip, to be reported as such.
             proofs = pc.sum(pc.and_not(marked, grouped)).as_py()
@@ -60,13 +61,13 @@ def decimal_mark(columns: Mapping[str, pa.Array], rows: Integers, points_may_gro
             if doubt is None and (at := _first(pc.and_(marked, grouped))) >= 0:
                 doubt = f"row {rows[at]}, column {name!r}: {cells[at].as_py()!r}"
     if doubt:
-        raise ValueError(f"{doubt} may hold a decimal or a thousands mark; state the decimal mark (--decimal)")
+        raise ValueError(
+            f"{doubt} may hold a decimal or a thousands mark; state the decimal mark (--decimal)"
+        )
     return "."
 
 
-def typed(
-    name: str, cells: pa.Array, rows: Integers, mark: str, grouping: bool
-) -> pd.Series:
+def typed(name: str, cells: pa.Array, rows: Integers, mark: str, grouping: bool) -> pd.Series:
     """Numbers if any cell is one, else text. `grouping` allows thousands marks."""
     if mark == "." and not grouping:
         try:
@@ -77,12 +78,19 @@ def typed(
     if not pc.any(numeric).as_py():
         _refuse_respelt(name, pc.unique(cells).drop_null().to_pylist())
         return cells.to_pandas()
-    valid = pc.match_substring_regex(cells, _PLAIN[mark] + (f"|{_GROUPED[mark]}" if grouping else ""))
+    valid = pc.match_substring_regex(
+        cells, _PLAIN[mark] + (f"|{_GROUPED[mark]}" if grouping else "")
+    )
     if (at := _first(pc.invert(valid))) >= 0:
         if numeric[at].as_py():
-            cause = f"does not fit the decimal mark {mark!r}; correct it, or state the mark (--decimal)"
+            cause = (
+                f"does not fit the decimal mark {mark!r}; correct it, or state the mark (--decimal)"
+            )
         elif pc.mean(numeric.cast(pa.int8())).as_py() < 0.5:
-            at, cause = _first(numeric), "is a number among text; correct it, or state the levels (--order)"
+            at, cause = (
+                _first(numeric),
+                "is a number among text; correct it, or state the levels (--order)",
+            )
         else:
             cause = "is not a number; correct it, or name it as a missing-value code (--missing)"
         raise ValueError(f"row {rows[at]}, column {name!r}: {cells[at].as_py()!r} {cause}")

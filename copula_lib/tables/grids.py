@@ -65,7 +65,9 @@ def _header_at(head: Sequence[Sequence[str]], width: int, stated: int | None) ->
     raise ValueError("found no row of column names; add one, or state its number (--header-row)")
 
 
-def _grid(header: Sequence[str], cells: Sequence[pa.Array], rows: Integers, separator: str = "") -> Grid:
+def _grid(
+    header: Sequence[str], cells: Sequence[pa.Array], rows: Integers, separator: str = ""
+) -> Grid:
     names = clean(pa.array(header, pa.string())).to_pylist()
     cells = [clean(column) for column in cells]
     filled = [pc.not_equal(column, "") for column in cells]
@@ -73,7 +75,10 @@ def _grid(header: Sequence[str], cells: Sequence[pa.Array], rows: Integers, sepa
     if not pc.any(kept).as_py():
         raise ValueError("the file has column names but no rows")
     if not pc.all(kept).as_py():
-        cells, rows = [column.filter(kept) for column in cells], rows[kept.to_numpy(zero_copy_only=False)]
+        cells, rows = (
+            [column.filter(kept) for column in cells],
+            rows[kept.to_numpy(zero_copy_only=False)],
+        )
     columns: dict[str, pa.Array] = {}
     row_names = None
     for k, (name, column) in enumerate(zip_longest(names, cells, fillvalue="")):
@@ -81,13 +86,17 @@ def _grid(header: Sequence[str], cells: Sequence[pa.Array], rows: Integers, sepa
             continue
         last = pc.utf8_lower(column[-1:])
         if pc.is_in(last, _TOTALS)[0].as_py() and pc.sum(pc.equal(column, column[-1])).as_py() == 1:
-            raise ValueError(f"row {rows[-1]} looks like a summary ({column[-1].as_py()!r}); delete it")
+            raise ValueError(
+                f"row {rows[-1]} looks like a summary ({column[-1].as_py()!r}); delete it"
+            )
         first = not columns and row_names is None
         if first and name in _ROW_NAME_HEADERS and len(pc.unique(column)) == len(column):
             row_names = column
             _log.info("Took the unnamed first column as row names.")
         elif not name or name in columns:
-            raise ValueError(f"column {k + 1} has {f'the name {name!r} again' if name else 'no name'}")
+            raise ValueError(
+                f"column {k + 1} has {f'the name {name!r} again' if name else 'no name'}"
+            )
         else:
             columns[name] = column
     return Grid(columns, rows, row_names, separator)
@@ -95,7 +104,9 @@ def _grid(header: Sequence[str], cells: Sequence[pa.Array], rows: Integers, sepa
 
 def _note_titles(head: Sequence[Sequence[str]], at: int) -> None:
     if any(cell.strip() for row in head[:at] for cell in row):
-        _log.info("Took the column names from row %d, and passed over what stands above it.", at + 1)
+        _log.info(
+            "Took the column names from row %d, and passed over what stands above it.", at + 1
+        )
 
 
 def read_delimited(path: Path, encoding: str, header_row: int | None) -> Grid:
@@ -104,7 +115,9 @@ def read_delimited(path: Path, encoding: str, header_row: int | None) -> Grid:
     if not any(map(str.strip, lines)):
         raise ValueError("the file is empty")
     lines[0] = lines[0].removeprefix("\ufeff")
-    heads = {each: list(csv.reader(lines, delimiter=each, skipinitialspace=True)) for each in _SEPARATORS}
+    heads = {
+        each: list(csv.reader(lines, delimiter=each, skipinitialspace=True)) for each in _SEPARATORS
+    }
     widths = {each: _usual_width(head) for each, head in heads.items()}
     separator = max(_SEPARATORS, key=lambda each: widths[each][1] * (widths[each][0] > 1))
     head, width = heads[separator], widths[separator][0]
@@ -112,7 +125,9 @@ def read_delimited(path: Path, encoding: str, header_row: int | None) -> Grid:
     at = _header_at(head, width, header_row)
     _note_titles(head, at)
     header = head[at]
-    if len(header) == width - 1 and any(row[-1].strip() for row in head[at + 1 :] if len(row) == width):
+    if len(header) == width - 1 and any(
+        row[-1].strip() for row in head[at + 1 :] if len(row) == width
+    ):
         header = ["", *header]
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     skipped = max(reader.line_num for _ in islice(reader, at + 1))
@@ -127,9 +142,14 @@ def read_delimited(path: Path, encoding: str, header_row: int | None) -> Grid:
     try:
         for batch in pyarrow.csv.open_csv(
             path,
-            pyarrow.csv.ReadOptions(use_threads=False, skip_rows=skipped, column_names=names, encoding=encoding),
+            pyarrow.csv.ReadOptions(
+                use_threads=False, skip_rows=skipped, column_names=names, encoding=encoding
+            ),
             pyarrow.csv.ParseOptions(
-                delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
+                delimiter=separator,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         ):
@@ -160,10 +180,14 @@ def read_worksheet(path: Path, sheet: str | None, header_row: int | None) -> Gri
         if sheet is None:
             filled = [each.title for each in book if any(any(row) for row in each.values)]
             if len(filled) != 1:
-                raise ValueError(f"the workbook has data on {len(filled)} sheets {filled}; name one (--sheet)")
+                raise ValueError(
+                    f"the workbook has data on {len(filled)} sheets {filled}; name one (--sheet)"
+                )
             sheet = filled[0]
         if sheet not in book.sheetnames:
-            raise ValueError(f"there is no sheet {sheet!r}; the sheets are {', '.join(book.sheetnames)}")
+            raise ValueError(
+                f"there is no sheet {sheet!r}; the sheets are {', '.join(book.sheetnames)}"
+            )
         book[sheet].reset_dimensions()  # some writers state them wrongly
         body = []
         for row in book[sheet].values:

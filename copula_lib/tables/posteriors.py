@@ -55,7 +55,9 @@ def save_posterior(posterior: RankPosterior, path: str | os.PathLike[str]) -> No
             tables[f"labels{j}"] = pd.DataFrame({"label": column.labels})
         if isinstance(dtype, pd.CategoricalDtype):  # Arrow cannot read every kind of category back
             tables["data"][str(j)] = data.iloc[:, j].array.codes
-            tables[f"categories{j}"] = pd.DataFrame({"ordered" if dtype.ordered else "": dtype.categories})
+            tables[f"categories{j}"] = pd.DataFrame(
+                {"ordered" if dtype.ordered else "": dtype.categories}
+            )
     with whole_file(path) as partial, zipfile.ZipFile(partial, "w") as archive:
         archive.writestr("header.json", json.dumps(header, default=str))
         for name, table in tables.items():
@@ -72,7 +74,9 @@ def _read(archive: Any, header: dict[str, Any]) -> RankPosterior:
     for j, (name, values) in enumerate(zip(names, archive["values"], strict=True)):
         if stored := archive.get(f"categories{j}.arrow"):
             ((kind, categories),) = _from_arrow(stored).items()
-            data.isetitem(j, pd.Categorical.from_codes(data.iloc[:, j], categories.array, kind == "ordered"))
+            data.isetitem(
+                j, pd.Categorical.from_codes(data.iloc[:, j], categories.array, kind == "ordered")
+            )
         stored = archive.get(f"labels{j}.arrow")
         coded.append(Column(name, values, stored and tuple(_from_arrow(stored)["label"])))
     ordering = Ordering.of([sort_levels(column.values) for column in coded])

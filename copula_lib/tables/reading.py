@@ -73,7 +73,9 @@ def _labelled(series: pd.Series, labels: Mapping[Any, str], codes: Collection[st
     if None not in names and len(set(names)) == len(names):
         return series.map(labels).astype(pd.CategoricalDtype(names, ordered=True))
     shown = ", ".join(f"{code:g} = {labels[code]}" for code in present if code in labels)
-    _log.info("Kept the codes of %s, as not all have a label of their own (%s).", series.name, shown)
+    _log.info(
+        "Kept the codes of %s, as not all have a label of their own (%s).", series.name, shown
+    )
     return series
 
 
@@ -81,13 +83,21 @@ def _ordered(series: pd.Series, levels: Sequence[Any], rows: Any) -> pd.Series:
     names = cells.clean(pa.array(map(str, levels))).to_pylist()
     if len(set(names)) < len(names):
         raise ValueError(f"the order of column {series.name!r} names a level twice")
-    text = series.map(lambda x: f"{x:.15g}", na_action="ignore") if series.dtype.kind in "fiu" else series.astype("str")
+    text = (
+        series.map(lambda x: f"{x:.15g}", na_action="ignore")
+        if series.dtype.kind in "fiu"
+        else series.astype("str")
+    )
     for at in np.flatnonzero(series.notna() & ~text.isin(names))[:1]:
-        raise ValueError(f"row {rows[at]}, column {series.name!r}: {text[at]!r} is not in its stated order")
+        raise ValueError(
+            f"row {rows[at]}, column {series.name!r}: {text[at]!r} is not in its stated order"
+        )
     return text.astype(pd.CategoricalDtype(names, ordered=True))
 
 
-def _load(path: Path, sheet: str | None, header_row: int | None, encoding: str) -> tuple[Grid, pd.DataFrame, Labels]:
+def _load(
+    path: Path, sheet: str | None, header_row: int | None, encoding: str
+) -> tuple[Grid, pd.DataFrame, Labels]:
     """The text columns; and the whole table, in which those are yet to be typed."""
     suffix = path.suffix.lower()
     if path.stat().st_size > MAX_FILE_BYTES:
@@ -103,7 +113,11 @@ def _load(path: Path, sheet: str | None, header_row: int | None, encoding: str) 
         }
         return Grid(text, np.arange(1, len(frame) + 1)), frame, labels
     is_workbook = suffix in (".xlsx", ".xlsm")
-    grid = read_worksheet(path, sheet, header_row) if is_workbook else read_delimited(path, encoding, header_row)
+    grid = (
+        read_worksheet(path, sheet, header_row)
+        if is_workbook
+        else read_delimited(path, encoding, header_row)
+    )
     frame = pa.table(grid.columns).to_pandas()
     return grid, frame if grid.row_names is None else frame.set_axis(grid.row_names.to_pandas()), {}
 
@@ -117,10 +131,19 @@ def _read(
     order: Mapping[str, Sequence[Any]],
     decimal: str | None,
 ) -> dict[str, pd.Series]:
-    codes = {name: [str(code) for code in (*missing.get(None, ()), *missing.get(name, ()))] for name in chosen}
-    text = {name: cells.without_codes(grid.columns[name], codes[name]) for name in chosen if name in grid.columns}
+    codes = {
+        name: [str(code) for code in (*missing.get(None, ()), *missing.get(name, ()))]
+        for name in chosen
+    }
+    text = {
+        name: cells.without_codes(grid.columns[name], codes[name])
+        for name in chosen
+        if name in grid.columns
+    }
     unordered = {name: column for name, column in text.items() if name not in order}
-    mark = decimal or cells.decimal_mark(unordered, grid.rows, points_may_group=grid.separator == ";")
+    mark = decimal or cells.decimal_mark(
+        unordered, grid.rows, points_may_group=grid.separator == ";"
+    )
     if mark == "," and not decimal:
         _log.info("Read commas as decimal marks.")
     result = {}

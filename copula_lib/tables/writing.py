@@ -32,14 +32,18 @@ def csv_text(table: pd.DataFrame, float_format: str | None = None) -> str:
     safe = table.copy()
     for position, (_, series) in enumerate(table.items()):
         if series.dtype.kind == "O":
-            changed = {each: _inert(each) for each in series.dropna().unique() if _inert(each) != each}
+            changed = {
+                each: _inert(each) for each in series.dropna().unique() if _inert(each) != each
+            }
             if changed:
                 safe.isetitem(position, series.astype(object).replace(changed))
     header = [_inert(str(name)) for name in table.columns]
     return safe.to_csv(index=False, header=header, lineterminator="\n", float_format=float_format)
 
 
-def write_csv(table: pd.DataFrame, path: str | os.PathLike[str], float_format: str | None = None) -> None:
+def write_csv(
+    table: pd.DataFrame, path: str | os.PathLike[str], float_format: str | None = None
+) -> None:
     write_text(path, csv_text(table, float_format))
 
 
@@ -66,6 +70,10 @@ def write_latex(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
 
 def read_result(path: str | os.PathLike[str], text: Sequence[str] = ()) -> pd.DataFrame:
     """A table that `write_csv` wrote. The columns in `text` stay text even if they look numeric."""
-    table = pd.read_csv(path, keep_default_na=False, na_values=[""], dtype=dict.fromkeys(text, "str"))
+    table = pd.read_csv(
+        path, keep_default_na=False, na_values=[""], dtype=dict.fromkeys(text, "str")
+    )
     marked = r"^'(?=[=+\-@\t\r])"
-    return table.replace(marked, "", regex=True).rename(columns=lambda name: re.sub(marked, "", name))
+    return table.replace(marked, "", regex=True).rename(
+        columns=lambda name: re.sub(marked, "", name)
+    )

@@ -16,7 +16,9 @@ def test_the_estimates_match_scipy_with_ties(pairs):
     x, y = np.array(pairs, float).T
     assume(np.ptp(x) and np.ptp(y))
     levels = sort_levels(x), sort_levels(y)
-    assert concordance.kendall(*levels).mean() == pytest.approx(stats.kendalltau(x, y)[0], abs=1e-12)
+    assert concordance.kendall(*levels).mean() == pytest.approx(
+        stats.kendalltau(x, y)[0], abs=1e-12
+    )
     assert concordance.spearman(levels).mean() == pytest.approx(stats.spearmanr(x, y)[0], abs=1e-12)
 
 
@@ -37,16 +39,22 @@ def coverage(draw, truth, runs=RUNS, **options):
 @pytest.mark.parametrize("measure", ["spearman", "kendall"])
 def test_intervals_cover(rho, measure):
     truth = 6 / np.pi * np.arcsin(rho / 2) if measure == "spearman" else 2 / np.pi * np.arcsin(rho)
-    found = coverage(lambda rng: cl.sample("normal", 200, rho=rho, seed=rng), truth, 2000, measure=measure)
+    found = coverage(
+        lambda rng: cl.sample("normal", 200, rho=rho, seed=rng), truth, 2000, measure=measure
+    )
     assert 0.93 <= found <= 0.97
 
 
 @pytest.mark.parametrize("measure", ["spearman", "kendall"])
 def test_intervals_cover_with_ties(measure):
     def draw(rng, n=200):
-        return cl.sample("frank", n, tau=0.5, margins=("poisson", {"name": "bernoulli", "p": 0.3}), seed=rng)
+        return cl.sample(
+            "frank", n, tau=0.5, margins=("poisson", {"name": "bernoulli", "p": 0.3}), seed=rng
+        )
 
-    truth = {"spearman": stats.spearmanr, "kendall": stats.kendalltau}[measure](*draw(0, 500_000).T)[0]
+    truth = {"spearman": stats.spearmanr, "kendall": stats.kendalltau}[measure](
+        *draw(0, 500_000).T
+    )[0]
     assert 0.925 <= coverage(draw, truth, measure=measure, kind="betel") <= 0.975
 
 
@@ -54,14 +62,25 @@ def test_multivariate_spearman_covers():
     """In three dimensions it is the mean of the three pairwise values."""
     matrix = np.array([[1, 0.7, 0.2], [0.7, 1, 0.4], [0.2, 0.4, 1]])
     truth = np.mean(6 / np.pi * np.arcsin(np.array([0.7, 0.2, 0.4]) / 2))
-    assert 0.925 <= coverage(lambda rng: rng.multivariate_normal([0, 0, 0], matrix, 300), truth) <= 0.975
+    assert (
+        0.925
+        <= coverage(lambda rng: rng.multivariate_normal([0, 0, 0], matrix, 300), truth)
+        <= 0.975
+    )
 
 
-@pytest.mark.parametrize(("measure", "family"), [("lower_tail", "clayton"), ("upper_tail", "gumbel")])
+@pytest.mark.parametrize(
+    ("measure", "family"), [("lower_tail", "clayton"), ("upper_tail", "gumbel")]
+)
 def test_tail_dependence_covers(measure, family):
     t = 0.1 if measure == "lower_tail" else 0.9
     joint = cl.family(family).cdf(t, t, 2) + (0 if t < 0.5 else 1 - 2 * t)
-    found = coverage(lambda rng: cl.sample(family, 1000, theta=2, seed=rng), joint / 0.1, measure=measure, tail=0.1)
+    found = coverage(
+        lambda rng: cl.sample(family, 1000, theta=2, seed=rng),
+        joint / 0.1,
+        measure=measure,
+        tail=0.1,
+    )
     assert 0.925 <= found <= 0.985
 
 

@@ -7,7 +7,12 @@ import copula_lib as cl
 
 def test_abc_recovers_the_beta_binomial_posterior():
     posterior = cl.rejection_abc(
-        7, stats.beta(2, 3), lambda p, rng: rng.binomial(20, p), tolerance=0, simulations=50_000, seed=1
+        7,
+        stats.beta(2, 3),
+        lambda p, rng: rng.binomial(20, p),
+        tolerance=0,
+        simulations=50_000,
+        seed=1,
     )
     assert stats.kstest(posterior.draws, stats.beta(9, 16).cdf).pvalue > 1e-3
 
@@ -38,13 +43,21 @@ def test_abc_says_when_nothing_is_kept():
 @pytest.mark.parametrize("method", ["prior", "adaptive"])
 @pytest.mark.parametrize("kind", ["el", "betel"])
 def test_bcel_matches_quadrature(method, kind):
-    x, prior, grid = np.random.default_rng(1).gamma(2, size=25), stats.norm(1, 0.7), np.linspace(0, 5, 1000)
-    density = prior.pdf(grid) * np.exp([cl.empirical_likelihood(x - mean, kind)[0] for mean in grid])
+    x, prior, grid = (
+        np.random.default_rng(1).gamma(2, size=25),
+        stats.norm(1, 0.7),
+        np.linspace(0, 5, 1000),
+    )
+    density = prior.pdf(grid) * np.exp(
+        [cl.empirical_likelihood(x - mean, kind)[0] for mean in grid]
+    )
     posterior = cl.bcel(lambda mean: x - mean, prior, kind=kind, method=method, seed=2)
     assert posterior.ess == pytest.approx(1 / (posterior.weights**2).sum())
     error = posterior.sd / np.sqrt(posterior.ess)
     assert posterior.mean == pytest.approx(np.average(grid, weights=density), abs=4 * error)
-    assert posterior.sd == pytest.approx(np.sqrt(np.cov(grid, aweights=density, ddof=0)), abs=4 * error)
+    assert posterior.sd == pytest.approx(
+        np.sqrt(np.cov(grid, aweights=density, ddof=0)), abs=4 * error
+    )
 
 
 def test_adaptation_rescues_a_large_sample_under_a_vague_prior():
@@ -54,7 +67,9 @@ def test_adaptation_rescues_a_large_sample_under_a_vague_prior():
 
     def fit(method):
         prior = [stats.norm(0, 10)] * 2
-        return cl.bcel(lambda b: design * (y - design @ b)[:, None], prior, method=method, draws=1000, seed=2)
+        return cl.bcel(
+            lambda b: design * (y - design @ b)[:, None], prior, method=method, draws=1000, seed=2
+        )
 
     with pytest.warns(cl.ConvergenceWarning, match="effective size of only"):
         fit("prior")

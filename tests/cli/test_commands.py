@@ -28,17 +28,36 @@ def run(monkeypatch, capsys, tmp_path):
 
 
 def test_help_imports_nothing_heavy():
-    program = "import sys, copula_lib.cli.app; print({'numpy', 'pandas', 'numba'} & set(sys.modules))"
+    program = (
+        "import sys, copula_lib.cli.app; print({'numpy', 'pandas', 'numba'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
 
 
 def test_fit_prints_what_the_library_gives(run):
     status, out, notes = run("fit", SURVEY, "--seed", 1, "--format", "csv")
-    assert status == 0 and "1,002 rows" in notes and "PINC: values from 1 to 5; 483 missing" in notes
-    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(out)), cl.rank_likelihood(cl.dataset("gss1994"), seed=1).summary())
-    _, out, notes = run("fit", SURVEY, "--method", "mixed", "--columns", "DEG,AGE", "--missing", "-9,89", "--format", "json")
+    assert (
+        status == 0 and "1,002 rows" in notes and "PINC: values from 1 to 5; 483 missing" in notes
+    )
+    pd.testing.assert_frame_equal(
+        pd.read_csv(io.StringIO(out)), cl.rank_likelihood(cl.dataset("gss1994"), seed=1).summary()
+    )
+    _, out, notes = run(
+        "fit",
+        SURVEY,
+        "--method",
+        "mixed",
+        "--columns",
+        "DEG,AGE",
+        "--missing",
+        "-9,89",
+        "--format",
+        "json",
+    )
     data = cl.dataset("gss1994").query("AGE != 89")
-    assert json.loads(out)[0]["AGE"] == pytest.approx(cl.polyserial(data["AGE"], data["DEG"], "two-step").value)
+    assert json.loads(out)[0]["AGE"] == pytest.approx(
+        cl.polyserial(data["AGE"], data["DEG"], "two-step").value
+    )
     assert "Took as ordinal: DEG" in notes
 
 
@@ -57,14 +76,20 @@ def test_out_keeps_odd_names_as_text_and_overwrites_nothing_unasked(run, tmp_pat
 
 
 def test_conditional_finds_the_fall_with_age(run):
-    arguments = "--x bmi --y systolic --given age --measure spearman --at 10,55,76 --format csv --out out"
+    arguments = (
+        "--x bmi --y systolic --given age --measure spearman --at 10,55,76 --format csv --out out"
+    )
     _, out, notes = run("conditional", PRESSURE, *arguments.split())
-    assert pd.read_csv(io.StringIO(out))["mean"].tolist() == pytest.approx([0.28, 0.15, -0.13], abs=0.06)
+    assert pd.read_csv(io.StringIO(out))["mean"].tolist() == pytest.approx(
+        [0.28, 0.15, -0.13], abs=0.06
+    )
     assert "Used 6,230 rows" in notes and "--seed" in notes
 
 
 def test_impute_fills_the_model_columns_and_copies_the_rest(run, tmp_path):
-    rows = [f"{k:03},{k % 7 if k % 5 else 'NA'},{['low', 'mid', 'high', ''][k % 4]}" for k in range(60)]
+    rows = [
+        f"{k:03},{k % 7 if k % 5 else 'NA'},{['low', 'mid', 'high', ''][k % 4]}" for k in range(60)
+    ]
     (tmp_path / "d.csv").write_text("\n".join(["id,count,grade", *rows]))
     _, out, _ = run("impute", "d.csv", "-m", 2, "--exclude", "id", "--order", "grade=low,mid,high")
     table = pd.read_csv(io.StringIO(out), dtype=str)
@@ -73,7 +98,19 @@ def test_impute_fills_the_model_columns_and_copies_the_rest(run, tmp_path):
 
 
 def test_simulate_prints_the_librarys_sample(run):
-    _, out, _ = run("simulate", "--family", "clayton", "--tau", 0.5, "-n", 20, "--margins", "gamma,bernoulli", "--seed", 1)
+    _, out, _ = run(
+        "simulate",
+        "--family",
+        "clayton",
+        "--tau",
+        0.5,
+        "-n",
+        20,
+        "--margins",
+        "gamma,bernoulli",
+        "--seed",
+        1,
+    )
     expected = cl.sample("clayton", 20, tau=0.5, margins=("gamma", "bernoulli"), seed=1)
     assert pd.read_csv(io.StringIO(out)).to_numpy() == pytest.approx(expected)
 

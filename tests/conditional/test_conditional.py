@@ -27,14 +27,18 @@ def score(cases, runs, n=1000, distort=lambda z, w: z, truth=lambda tau: tau, **
     rng, scores = np.random.default_rng(1), []
     for family, curve in cases * runs:
         w = rng.random(n)
-        fit = cl.conditional_dependence(*distort(responses(family, curve(w), rng), w), w, seed=rng, **options)
+        fit = cl.conditional_dependence(
+            *distort(responses(family, curve(w), rng), w), w, seed=rng, **options
+        )
         mean, lower, upper = fit.predict(GRID).to_numpy().T
         true = truth(curve(GRID))
         scores.append([1000 * (mean - true) ** 2, (lower <= true) & (true <= upper), mean - true])
     return np.mean(scores, axis=(0, 2))
 
 
-@pytest.mark.parametrize(("method", "runs", "limit"), [("gp", 100, 1.4), ("betel", 20, 2), ("spline", 20, 2)])
+@pytest.mark.parametrize(
+    ("method", "runs", "limit"), [("gp", 100, 1.4), ("betel", 20, 2), ("spline", 20, 2)]
+)
 def test_error_and_coverage_on_the_four_cases(method, runs, limit):
     cases = [(family, curve) for family in ("normal", "clayton") for curve in (linear, sine)]
     error, coverage, _ = score(cases, runs, method=method, draws=500 if method == "betel" else None)
@@ -46,7 +50,9 @@ def test_spearman_on_another_curve():
     def spearman(tau):
         return 6 / np.pi * np.arcsin(np.sin(np.pi / 2 * tau) / 2)
 
-    _, coverage, bias = score([("normal", lambda w: 0.7 - 1.2 * w**2)], 60, measure="spearman", truth=spearman)
+    _, coverage, bias = score(
+        [("normal", lambda w: 0.7 - 1.2 * w**2)], 60, measure="spearman", truth=spearman
+    )
     assert 0.92 < coverage < 0.99 and abs(bias) < 0.012
 
 
@@ -67,7 +73,9 @@ def test_trending_margins_are_not_read_as_dependence(distort):
 
 
 def test_opposite_trends_do_not_weaken_strong_dependence():
-    _, coverage, bias = score([("clayton", lambda w: 0.8 + 0 * w)], 40, distort=lambda z, w: z + [[8], [-8]] * w)
+    _, coverage, bias = score(
+        [("clayton", lambda w: 0.8 + 0 * w)], 40, distort=lambda z, w: z + [[8], [-8]] * w
+    )
     assert abs(bias) < 0.008 and coverage > 0.9
 
 
@@ -101,7 +109,8 @@ def test_a_labelled_covariate_and_a_difference(sample, method):
 
 
 @pytest.mark.parametrize(
-    ("method", "extra", "mean"), [("gp", 2, "zero"), ("gp", 1, "quadratic"), ("betel", 1, "linear"), ("spline", 1, "linear")]
+    ("method", "extra", "mean"),
+    [("gp", 2, "zero"), ("gp", 1, "quadratic"), ("betel", 1, "linear"), ("spline", 1, "linear")],
 )
 def test_several_covariates(sample, method, extra, mean):
     x, y, w = sample
@@ -112,7 +121,14 @@ def test_several_covariates(sample, method, extra, mean):
 
 
 @pytest.mark.parametrize(
-    ("shape", "order", "sign"), [("increasing", 1, 1), ("monotone", 1, 1), ("decreasing", 1, -1), ("convex", 2, 1), ("concave", 2, -1)]
+    ("shape", "order", "sign"),
+    [
+        ("increasing", 1, 1),
+        ("monotone", 1, 1),
+        ("decreasing", 1, -1),
+        ("convex", 2, 1),
+        ("concave", 2, -1),
+    ],
 )
 def test_every_draw_has_its_shape(sample, shape, order, sign):
     curve = cl.conditional_dependence(*sample, method="spline", shape=shape, draws=200, seed=1)
@@ -133,20 +149,26 @@ def test_the_simultaneous_band_holds_whole_curves(sample):
 
 def test_increasing_transformations_of_the_responses_change_nothing(sample):
     x, y, w = sample
-    plain, moved = (cl.conditional_dependence(*pair, w, seed=1).predict(GRID) for pair in ((x, y), (np.exp(x), y**3)))
+    plain, moved = (
+        cl.conditional_dependence(*pair, w, seed=1).predict(GRID)
+        for pair in ((x, y), (np.exp(x), y**3))
+    )
     assert plain.equals(moved)
 
 
 def test_gaps_are_counted_and_bad_input_is_named(sample):
     x, y, w = sample
-    curve = cl.conditional_dependence(np.where(w < 0.1, np.nan, x), y, pd.Series(w, name="age"), seed=1)
+    curve = cl.conditional_dependence(
+        np.where(w < 0.1, np.nan, x), y, pd.Series(w, name="age"), seed=1
+    )
     assert (curve.dropped, curve.n) == ((w < 0.1).sum(), (w >= 0.1).sum())
     for call, message in [
         (lambda: curve.predict([0.5, 3]), "'age' = 3 is missing or far outside"),
         (lambda: cl.conditional_dependence(x[:20], y[:20], w[:20]), "too few rows.*at least 40"),
         (lambda: cl.conditional_dependence(x, y, 0 * w), "'given' is constant"),
         (lambda: cl.conditional_dependence(x, x, w), "perfectly dependent"),
-        (lambda: cl.conditional_dependence(x, w, w), "'x' and 'y' hardly both vary"),
+        (lambda: cl.conditional_dependence(x, w, w), "'y' is fixed by 'given'"),
+        (lambda: cl.conditional_dependence(x, w > 0.5, w.round(1) + (w > 0.5)), "hardly both vary"),
         (lambda: cl.conditional_dependence(x, y, w, shape="convex"), "spline"),
     ]:
         with pytest.raises(ValueError, match=message):

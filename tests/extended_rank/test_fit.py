@@ -21,7 +21,9 @@ def test_draws_depend_only_on_the_seed_and_the_orderings(table):
     draws = cl.rank_likelihood(table, seed=3, threads=1).correlation
     assert draws.shape[0] == 4 and draws.shape[2:] == (3, 3)
     assert (cl.rank_likelihood(table, seed=3, threads=3, progress=True).correlation == draws).all()
-    assert (cl.rank_likelihood(np.exp(table) ** 3, seed=np.random.default_rng(3)).correlation == draws).all()
+    assert (
+        cl.rank_likelihood(np.exp(table) ** 3, seed=np.random.default_rng(3)).correlation == draws
+    ).all()
     assert cl.rank_likelihood(table, seed=4).correlation[0, 0, 0, 1] != draws[0, 0, 0, 1]
 
 

@@ -23,7 +23,9 @@ def mixed():
     z = rng.multivariate_normal(np.zeros(6), 0.6 + 0.4 * np.eye(6), 300)
     table = pd.DataFrame(
         {
-            "grade": pd.Categorical.from_codes(np.digitize(z[:, 0], [-0.5, 0.5]), WORDS, ordered=True),
+            "grade": pd.Categorical.from_codes(
+                np.digitize(z[:, 0], [-0.5, 0.5]), WORDS, ordered=True
+            ),
             "count": pd.array(np.exp(z[:, 1]).astype(int), dtype="Int32"),
             "smoker": np.where(z[:, 2] > 0, "yes", "no"),
             7: z[:, 3].astype(np.float32),
@@ -51,7 +53,10 @@ def test_partial_correlations_follow_the_textbook_recursion():
     ab, ac, bc = posterior.pairs
     expected = (ab - ac * bc) / np.sqrt((1 - ac**2) * (1 - bc**2))
     assert posterior.partial_correlation()["mean"][0] == pytest.approx(expected.mean())
-    assert posterior.to_arviz().posterior["correlation"].sel(pair="INC, CHILD").values.tolist() == ac.tolist()
+    assert (
+        posterior.to_arviz().posterior["correlation"].sel(pair="INC, CHILD").values.tolist()
+        == ac.tolist()
+    )
 
 
 def test_predictions_keep_the_margins_and_condition_as_rejection_does(survey):
@@ -68,7 +73,11 @@ def test_predictions_speak_in_labels(mixed):
     rows = mixed.predict(500, {"word": "high", "smoker": "yes", 7: 0.123}, seed=1)
     assert (rows.dtypes == mixed.data.dtypes).all()
     assert (rows["grade"] == "high").mean() > 2 * (rows["grade"] == "low").mean()
-    for given, message in [({"word": "top"}, "low < mid < high"), ({7: 99}, "outside"), ({"x": 1}, "no column")]:
+    for given, message in [
+        ({"word": "top"}, "low < mid < high"),
+        ({7: 99}, "outside"),
+        ({"x": 1}, "no column"),
+    ]:
         with pytest.raises(ValueError, match=message):
             mixed.predict(given=given)
 
@@ -79,7 +88,9 @@ def test_predictive_checks_pass_a_true_model_and_catch_a_false_one(survey):
     assert check["empirical"].tolist() == pytest.approx(shares.to_numpy().ravel().tolist())
     x, noise = np.random.default_rng(1).normal(size=(2, 1000))
     for y, fits in ((x + noise, True), (x**2 + noise, False)):
-        check = cl.rank_likelihood({"x": x, "y": y}, seed=1).predictive_check("y", "x", "mean", 0.995, seed=1)
+        check = cl.rank_likelihood({"x": x, "y": y}, seed=1).predictive_check(
+            "y", "x", "mean", 0.995, seed=1
+        )
         assert check["empirical"].between(check["lower"], check["upper"]).all() == fits
 
 
@@ -99,11 +110,16 @@ def test_imputations_beat_the_margins_and_their_pooled_intervals_cover():
         z = rng.multivariate_normal(np.zeros(3), 0.6 + 0.4 * np.eye(3), n)
         full = np.c_[z[:, 0], z[:, 1] > 0, np.digitize(z[:, 2], [-1, -0.3, 0.3, 1])]
         gaps = rng.random((n, 3)) < np.c_[np.zeros(n), np.full(n, 0.3), 0.1 + 0.4 * (z[:, 0] > 0)]
-        posterior = cl.rank_likelihood(np.where(gaps, np.nan, full), seed=rng, chains=2, ess=50, rhat=1.1)
+        posterior = cl.rank_likelihood(
+            np.where(gaps, np.nan, full), seed=rng, chains=2, ess=50, rhat=1.1
+        )
         last = np.array([table[2] for table in posterior.impute(m, seed=rng)])
         ours.append(np.mean((last - full[:, 2])[:, gaps[:, 2]] ** 2))
         margins.append(np.mean((full[~gaps[:, 2], 2, None] - full[gaps[:, 2], 2]) ** 2))
-        within, between = last.var(axis=1, ddof=1).mean() / n, (1 + 1 / m) * last.mean(axis=1).var(ddof=1)
+        within, between = (
+            last.var(axis=1, ddof=1).mean() / n,
+            (1 + 1 / m) * last.mean(axis=1).var(ddof=1),
+        )
         half = stats.t.ppf(0.975, (m - 1) * (1 + within / between) ** 2) * np.sqrt(within + between)
         covered.append(abs(last.mean() - 2) < half)
     assert np.mean(ours) < 0.75 * np.mean(margins)
@@ -131,6 +147,8 @@ def test_other_files_are_refused(tmp_path):
     with pytest.raises(ValueError, match="not a whole saved posterior"):
         cl.load_posterior(tmp_path / "text")
     with zipfile.ZipFile(tmp_path / "future", "w") as archive:
-        archive.writestr("header.json", json.dumps({"format": "copula-lib posterior", "version": 2}))
+        archive.writestr(
+            "header.json", json.dumps({"format": "copula-lib posterior", "version": 2})
+        )
     with pytest.raises(ValueError, match="version 2.*upgrade"):
         cl.load_posterior(tmp_path / "future")

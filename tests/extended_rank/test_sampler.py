@@ -72,7 +72,9 @@ def test_each_sampler_matches_rejection_with_ties_gaps_and_a_full_prior(sampler)
     draws = chain.draw(100_000)
     for power in (1, 2):
         ours = draws**power
-        error = ours.std(axis=0) * np.sqrt(1 / mean_size(ours.T[:, None]) + kept @ kept / kept.sum() ** 2)
+        error = ours.std(axis=0) * np.sqrt(
+            1 / mean_size(ours.T[:, None]) + kept @ kept / kept.sum() ** 2
+        )
         assert (abs(ours.mean(axis=0) - kept @ exact**power / kept.sum()) < 4 * error).all()
 
 

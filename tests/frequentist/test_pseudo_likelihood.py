@@ -7,7 +7,13 @@ from scipy import stats
 import copula_lib as cl
 from tests.references import columns, peer_cases
 
-FAMILIES = {"normal": "normal", "t": "t4", "frank": "frank", "clayton": "clayton", "gumbel": "gumbel"}
+FAMILIES = {
+    "normal": "normal",
+    "t": "t4",
+    "frank": "frank",
+    "clayton": "clayton",
+    "gumbel": "gumbel",
+}
 CASES = [(name, *case) for name, key in FAMILIES.items() for case in peer_cases(f"mpl_{key}_tight")]
 
 
@@ -65,6 +71,8 @@ def test_edges_of_the_range_are_reported():
 
 def test_intervals_cover():
     rng = np.random.default_rng(3)
-    fits = [cl.pseudo_likelihood(*cl.sample("normal", 400, rho=0.5, seed=rng).T) for _ in range(1000)]
+    fits = [
+        cl.pseudo_likelihood(*cl.sample("normal", 400, rho=0.5, seed=rng).T) for _ in range(1000)
+    ]
     covered = np.mean([low < 0.5 < high for low, high in (fit.interval() for fit in fits)])
     assert covered == pytest.approx(0.95, abs=3.5 * np.sqrt(0.95 * 0.05 / 1000))

@@ -14,4 +14,6 @@ def test_diagnostics_match_arviz(memory, offset):
     assert rhat[0] == pytest.approx(array_stats.rhat(draws), abs=1e-4)
     assert bulk[0] == pytest.approx(array_stats.ess(draws, method="bulk"), rel=0.02)
     assert tail[0] == pytest.approx(array_stats.ess(draws, method="tail", prob=0.05), rel=0.02)
-    assert mean_size(draws[None])[0] == pytest.approx(array_stats.ess(draws, method="mean"), rel=0.02)
+    assert mean_size(draws[None])[0] == pytest.approx(
+        array_stats.ess(draws, method="mean"), rel=0.02
+    )

@@ -19,12 +19,14 @@ def test_the_cache_is_shared_safely_and_never_stale(tmp_path):
     def run(copies):
         command = [sys.executable, "-B", "-c", PROGRAM]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        jobs = [subprocess.Popen(command, cwd=tmp_path, env=environment, **pipes) for _ in range(copies)]
+        jobs = [
+            subprocess.Popen(command, cwd=tmp_path, env=environment, **pipes) for _ in range(copies)
+        ]
         outputs = [job.communicate() for job in jobs]
         return {float(out) for out, _ in outputs}, sum("Compiling" in err for _, err in outputs)
 
     assert run(3) == ({1.0}, 1)
-    helper = tmp_path / "copula_lib/numerics/linalg.py"
-    helper.write_text(helper.read_text().replace("total = 0.0", "total = 0.5"))
+    helper = tmp_path / "copula_lib/numerics/sums.py"
+    helper.write_text(helper.read_text().replace("return total", "return total + 0.5"))
     results, compilations = run(1)
     assert results != {1.0} and compilations == 1

@@ -49,7 +49,16 @@ def truncated(lower, upper, mean, n=20_000):
 
 @pytest.mark.parametrize(
     ("lower", "upper"),
-    [(-1e30, 1e30), (-1, 2), (8, 1e30), (-9, -8.9), (29, 1e30), (40, 40.01), (-1e30, -500), (50, 51)],
+    [
+        (-1e30, 1e30),
+        (-1, 2),
+        (8, 1e30),
+        (-9, -8.9),
+        (29, 1e30),
+        (40, 40.01),
+        (-1e30, -500),
+        (50, 51),
+    ],
 )
 def test_truncated_normals_are_exact_in_the_tails(lower, upper):
     draws = truncated(lower + 3, upper + 3, 3) - 3

@@ -56,7 +56,9 @@ def test_bad_columns_are_named(estimator, column, message):
 
 
 def test_a_stated_order_is_used_and_shown():
-    codes = cl.sample("normal", 200, rho=0.7, margins=[{"name": "ordinal", "levels": 3}] * 2, seed=1)
+    codes = cl.sample(
+        "normal", 200, rho=0.7, margins=[{"name": "ordinal", "levels": 3}] * 2, seed=1
+    )
     table = pd.DataFrame({"a": codes[:, 0], "b": np.take(WORDS, codes[:, 1].astype(int))})
     result = cl.mixed_correlation(table, order={"b": WORDS})
     assert result.matrix.iloc[0, 1] == cl.mixed_correlation(codes).matrix.iloc[0, 1]

@@ -1,20 +1,33 @@
 import numpy as np
 import pytest
 
+import copula_lib as cl
 from copula_lib.study.designs.comparison import recorder
 from copula_lib.study.designs.unconditional import truth
 from copula_lib.study.measures import run_measures, scalar_measures
-import copula_lib as cl
 
 
 def records(estimate, se, status="ok", true=0.5):
-    estimate, se, status = np.broadcast_arrays(np.asarray(estimate, float), se, np.array(status, "S"))
-    columns = [estimate, se, estimate - 1.96 * se, estimate + 1.96 * se, true + 0 * np.nan_to_num(se), status, se, se]
+    estimate, se, status = np.broadcast_arrays(
+        np.asarray(estimate, float), se, np.array(status, "S")
+    )
+    columns = [
+        estimate,
+        se,
+        estimate - 1.96 * se,
+        estimate + 1.96 * se,
+        true + 0 * np.nan_to_num(se),
+        status,
+        se,
+        se,
+    ]
     return np.rec.fromarrays(columns, names="estimate,se,lower,upper,truth,status,seconds,ess")
 
 
 def test_a_case_worked_by_hand():
-    own = records([0.4, 0.9, 1.0, np.nan], [0.1, 0.1, np.nan, np.nan], ["ok", "ok", "boundary", "failed"])
+    own = records(
+        [0.4, 0.9, 1.0, np.nan], [0.1, 0.1, np.nan, np.nan], ["ok", "ok", "boundary", "failed"]
+    )
     measures = scalar_measures(own, own["estimate"]) | run_measures(own)
     expected = {
         "bias": 0.8 / 3,
@@ -35,7 +48,9 @@ def test_each_monte_carlo_error_is_the_spread_over_repeated_studies():
     for _ in range(1000):
         shared, own, other = rng.normal(size=(3, 300))
         se = 0.13 * np.sqrt(rng.chisquare(20, 300) / 20)
-        studies.append(scalar_measures(records(0.55 + 0.1 * (shared + own), se), 0.12 * (shared + other)))
+        studies.append(
+            scalar_measures(records(0.55 + 0.1 * (shared + own), se), 0.12 * (shared + other))
+        )
     for name in studies[0]:
         values, errors = np.transpose([study[name] for study in studies])
         assert errors.mean() == pytest.approx(values.std(), rel=0.1), name
@@ -47,17 +62,22 @@ def test_no_intervals_means_no_coverage():
 
 
 @pytest.mark.parametrize(
-    "result", [(0.5, 0, 1), (0.5, (0, 1)), np.array([0.5, 0, 1]), {"estimate": 0.5, "lower": 0, "upper": 1}]
+    "result",
+    [(0.5, 0, 1), (0.5, (0, 1)), np.array([0.5, 0, 1]), {"estimate": 0.5, "lower": 0, "upper": 1}],
 )
 def test_results_are_mapped_to_the_estimands_scale(result):
     outcome = recorder({"scale": "tau"}, {"estimates": "rho"})(result)
-    assert [outcome[name] for name in ("estimate", "lower", "upper")] == pytest.approx([1 / 3, 0, 1])
+    assert [outcome[name] for name in ("estimate", "lower", "upper")] == pytest.approx(
+        [1 / 3, 0, 1]
+    )
 
 
 def test_an_archimedean_fit_is_recorded_as_its_tau():
     fit = cl.pseudo_likelihood(*cl.sample("clayton", 200, tau=0.5, seed=1).T, "clayton")
     outcome = recorder({"scale": "tau"}, {"estimates": "rho"})(fit)
-    assert (outcome["estimate"], outcome["se"]) == pytest.approx((fit.tau, 2 * fit.se / (fit.value + 2) ** 2))
+    assert (outcome["estimate"], outcome["se"]) == pytest.approx(
+        (fit.tau, 2 * fit.se / (fit.value + 2) ** 2)
+    )
 
 
 def test_the_true_spearmans_rho():

@@ -14,9 +14,18 @@ def test_the_default_is_the_full_grid():
     ("changes", "message"),
     [
         ("comparision: {}", "unknown key 'comparision'; allowed: seed, results"),
-        ("comparison: {replicate: 3}", "at comparison: unknown key 'replicate'; allowed: replicates"),
-        ("comparison: {copulas: [{family: normal, rho: [1.5]}]}", r"copulas\[0\].rho: .*\(-1, 1\); got 1.5"),
-        ("comparison: {copulas: [{family: joe, tau: 0.5}]}", r"copulas\[0\].family: .*normal, t, frank"),
+        (
+            "comparison: {replicate: 3}",
+            "at comparison: unknown key 'replicate'; allowed: replicates",
+        ),
+        (
+            "comparison: {copulas: [{family: normal, rho: [1.5]}]}",
+            r"copulas\[0\].rho: .*\(-1, 1\); got 1.5",
+        ),
+        (
+            "comparison: {copulas: [{family: joe, tau: 0.5}]}",
+            r"copulas\[0\].family: .*normal, t, frank",
+        ),
         ("comparison: {copulas: [{family: frank, rho: 0.5}]}", "takes tau"),
         ("comparison: {copulas: [{family: t, rho: 0}, {family: t, rho: 0, df: 4}]}", "twice"),
         ("comparison: {margins: [gama]}", r"margins\[0\]: .*normal, cauchy"),
@@ -29,7 +38,10 @@ def test_the_default_is_the_full_grid():
         ("comparison: {methods: [{name: a, function: 'absent.py:f'}]}", "no file absent.py"),
         ("comparison: {methods: [hoff, {name: hoff, label: x}]}", "two methods have the name"),
         ("conditional: {curves: [wave]}", "constant, linear"),
-        ("examples: {analyses: [{name: a, file: absent.csv, x: a, y: b, given: c}]}", "path that exists"),
+        (
+            "examples: {analyses: [{name: a, file: absent.csv, x: a, y: b, given: c}]}",
+            "path that exists",
+        ),
         ("figures: {formats: [gif]}", "'pdf', 'png' or 'svg'"),
     ],
 )

@@ -10,7 +10,12 @@ from copula_lib.study.store import Store, Want, write_batch
 from tests.references import ROOT
 
 
-@given(st.lists(st.tuples(st.dictionaries(st.sampled_from("abc"), st.integers(1, 30)), st.floats(3, 50)), max_size=4))
+@given(
+    st.lists(
+        st.tuples(st.dictionaries(st.sampled_from("abc"), st.integers(1, 30)), st.floats(3, 50)),
+        max_size=4,
+    )
+)
 def test_any_history_of_grids_computes_each_replicate_once(tmp_path_factory, history):
     store, code, computed = Store(tmp_path_factory.mktemp("store")), fingerprint([]), []
 
@@ -34,13 +39,17 @@ def test_an_edit_during_a_job_leaves_no_batch(tmp_path):
     (source := tmp_path / "mine.py").write_text("x = 1")
     spec = {"code": fingerprint([source]), "pieces": [{"key": "a", "start": 0}]}
     with pytest.raises(ValueError, match="source files changed"):
-        write_batch(tmp_path / "fits/batch.npz", spec, lambda _: np.array(source.write_text("x = 2")))
+        write_batch(
+            tmp_path / "fits/batch.npz", spec, lambda _: np.array(source.write_text("x = 2"))
+        )
     assert not list((tmp_path / "fits").iterdir())
 
 
 def test_a_large_grid_makes_a_sensible_number_of_jobs(tmp_path):
     copulas = [{"family": "frank", "tau": [k / 120 for k in range(112)]}]
-    settings = load_settings(ROOT / "config.yaml", {"comparison": {"replicates": 10_000, "copulas": copulas}})
+    settings = load_settings(
+        ROOT / "config.yaml", {"comparison": {"replicates": 10_000, "copulas": copulas}}
+    )
     store = Store(tmp_path)
     plan = store.spec(plan_study(store, settings.comparison, 1, settings.batch_seconds))
     assert len(plan["cells"]) > 2000

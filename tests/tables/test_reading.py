@@ -20,7 +20,9 @@ SAVED_AS = {
     "byte-order mark and CRLF": lambda t: "\ufeff" + t.to_csv(index=False, lineterminator="\r\n"),
     "blank rows": lambda t: "\n" + t.to_csv(index=False).replace("\n", "\n\n  \n,,,\n", 3),
     "title": lambda t: "Survey, 1994; wave 2\n\n" + t.to_csv(index=False),
-    "padded title": lambda t: "Table 1" + ";" * (t.shape[1] - 1) + "\n" + t.to_csv(index=False, sep=";"),
+    "padded title": lambda t: (
+        "Table 1" + ";" * (t.shape[1] - 1) + "\n" + t.to_csv(index=False, sep=";")
+    ),
     "spaces": lambda t: t.to_csv(index=False).replace(",", " , "),
     "NA": lambda t: t.to_csv(index=False, na_rep="NA"),
     "dot": lambda t: t.to_csv(index=False, na_rep="."),
@@ -57,19 +59,31 @@ def test_text_files_as_people_save_them(clean, way, tmp_path):
 )
 def test_other_formats(clean, suffix, write, tmp_path):
     write(clean, tmp_path / f"data.{suffix}")
-    pd.testing.assert_frame_equal(cl.read_table(tmp_path / f"data.{suffix}"), clean, check_dtype=False)
+    pd.testing.assert_frame_equal(
+        cl.read_table(tmp_path / f"data.{suffix}"), clean, check_dtype=False
+    )
     (tmp_path / f"data.{suffix}").write_text("a,b\n1,2")
     with pytest.raises(ValueError, match=f"data.{suffix}"):
         cl.read_table(tmp_path / f"data.{suffix}")
 
 
-@pytest.mark.parametrize(("suffix", "write"), [("dta", pyreadstat.write_dta), ("sav", pyreadstat.write_sav)])
+@pytest.mark.parametrize(
+    ("suffix", "write"), [("dta", pyreadstat.write_dta), ("sav", pyreadstat.write_sav)]
+)
 def test_value_labels_keep_their_coded_order(suffix, write, tmp_path):
     labels = {"a": {1: "low", 2: "mid", 3: "high", 9: "refused"}, "b": {1: "never", 5: "always"}}
-    write(pd.DataFrame({"a": [3, 1, 9, 2], "b": [1, 3, 5, 4]}), tmp_path / f"d.{suffix}", variable_value_labels=labels)
+    write(
+        pd.DataFrame({"a": [3, 1, 9, 2], "b": [1, 3, 5, 4]}),
+        tmp_path / f"d.{suffix}",
+        variable_value_labels=labels,
+    )
     for code in (9, "refused"):
         table = cl.read_table(tmp_path / f"d.{suffix}", missing=[code])
-        assert table["a"].cat.ordered and table["a"].cat.categories.tolist() == ["low", "mid", "high"]
+        assert table["a"].cat.ordered and table["a"].cat.categories.tolist() == [
+            "low",
+            "mid",
+            "high",
+        ]
         assert table["a"].cat.codes.tolist() == [2, 0, -1, 1]
         assert table["b"].tolist() == [1, 3, 5, 4]
 
@@ -101,9 +115,17 @@ def test_doubt_is_named(text, message, tmp_path):
 def test_options_settle_doubt(tmp_path):
     assert read(tmp_path, "a;b\n1.234;1,500\n2;2\n", decimal=",").iloc[0].tolist() == [1234, 1.5]
     assert read(tmp_path, "2019,2020\n1,2\n3,4\n", header_row=1).shape == (2, 2)
-    assert read(tmp_path, "größe\tb\n1\t2\n".encode("utf-16"), encoding="utf-16").columns[0] == "größe"
+    assert (
+        read(tmp_path, "größe\tb\n1\t2\n".encode("utf-16"), encoding="utf-16").columns[0] == "größe"
+    )
     text = "Kids,age,note\n0,99,1\n3+,-9.0,x\n1,40,2\n99,?,3\n"
-    table = read(tmp_path, text, ["age", "kids"], order={"kids": [0, 1, "3+"]}, missing={None: [-9, "?"], "Kids": [99]})
+    table = read(
+        tmp_path,
+        text,
+        ["age", "kids"],
+        order={"kids": [0, 1, "3+"]},
+        missing={None: [-9, "?"], "Kids": [99]},
+    )
     np.testing.assert_array_equal(table["age"], [99, np.nan, 40, np.nan])
     assert table["Kids"].cat.codes.tolist() == [0, 2, 1, -1]
     with pytest.raises(ValueError, match=r"row 3, column 'Kids': '3\+' is not in its stated order"):
@@ -120,11 +142,16 @@ def test_limits_stop_the_reading(tmp_path, monkeypatch):
 
 @given(st.from_regex(r"[=+@-]?[xé$_%<&,; ]{0,6}z", fullmatch=True))
 def test_users_text_stays_text_and_comes_back(tmp_path_factory, text):
-    folder, table = tmp_path_factory.mktemp("text"), pd.DataFrame({text.strip(): [text.strip(), "other"], "b": [-1.5, 2]})
+    folder, table = (
+        tmp_path_factory.mktemp("text"),
+        pd.DataFrame({text.strip(): [text.strip(), "other"], "b": [-1.5, 2]}),
+    )
     write_csv(table, folder / "t.csv")
     cells = pd.read_csv(folder / "t.csv", header=None)[0]
     assert not cells.str.match(r"[=+@-]").any()
-    assert cl.read_table(folder / "t.csv").equals(table) and read_result(folder / "t.csv").equals(table)
+    assert cl.read_table(folder / "t.csv").equals(table) and read_result(folder / "t.csv").equals(
+        table
+    )
     write_latex(table, folder / "t.tex")
     head = (folder / "t.tex").read_text(encoding="utf-8").splitlines()[2].removesuffix(r" & b \\")
     assert not re.search(r"(?<!\\)[$_%&]|<", head)

@@ -28,12 +28,23 @@ class Project:
 
     def command(self, *arguments, cores=2):
         (self.folder / "my.yaml").write_text(yaml.safe_dump(self.config))
-        options = ["--snakefile", self.root / "Snakefile", "--cores", cores, "--configfile", "my.yaml"]
+        options = [
+            "--snakefile",
+            self.root / "Snakefile",
+            "--cores",
+            cores,
+            "--configfile",
+            "my.yaml",
+        ]
         return [sys.executable, "-m", "snakemake", *(arguments or [SUMMARY]), *map(str, options)]
 
     def run(self, *arguments, cores=2, fails=False, **options):
         done = subprocess.run(
-            self.command(*arguments, cores=cores), cwd=self.folder, capture_output=True, text=True, **options
+            self.command(*arguments, cores=cores),
+            cwd=self.folder,
+            capture_output=True,
+            text=True,
+            **options,
         )
         assert bool(done.returncode) == fails, done.stdout + done.stderr
         return done.stdout + done.stderr
@@ -48,7 +59,10 @@ class Project:
         return pd.read_csv(self.folder / SUMMARY).query("measure != 'seconds_per_fit'")
 
     def stored(self, stage):
-        return {path: path.stat().st_mtime_ns for path in self.folder.glob(f"results/comparison/work/{stage}/*.npz")}
+        return {
+            path: path.stat().st_mtime_ns
+            for path in self.folder.glob(f"results/comparison/work/{stage}/*.npz")
+        }
 
 
 @pytest.fixture

@@ -43,7 +43,10 @@ def test_only_new_work_is_done_and_the_numbers_never_depend_on_the_route(project
 
     fits = project.stored("fits")
     project.grid["replicates"] = 15
-    project.grid["copulas"] = [{"family": "t", "rho": -0.3}, {"family": "clayton", "tau": [0.2, 0.5]}]
+    project.grid["copulas"] = [
+        {"family": "t", "rho": -0.3},
+        {"family": "clayton", "tau": [0.2, 0.5]},
+    ]
     project.run()
     assert fits.items() <= project.stored("fits").items()
     # A rank method's one fit serves both margins, so a replicate has four fits.
@@ -75,8 +78,14 @@ def test_a_change_of_style_redraws_and_refits_nothing(project):
     project.grid |= {"margins": ["normal"], "n": [20], "methods": ["genest"]}
     project.run("comparison")
     project.config["figures"] |= {"width": 3.4, "formats": ["svg"]}
-    assert re.findall(r"^localrule (\w+)", project.run("comparison"), re.M) == ["plot", "comparison"]
-    assert 'width="244.8pt"' in (project.folder / "results/comparison/figures/overview.svg").read_text()
+    assert re.findall(r"^localrule (\w+)", project.run("comparison"), re.M) == [
+        "plot",
+        "comparison",
+    ]
+    assert (
+        'width="244.8pt"'
+        in (project.folder / "results/comparison/figures/overview.svg").read_text()
+    )
 
 
 def test_a_change_to_our_source_replans_just_what_depends_on_it(project, tmp_path):
@@ -86,7 +95,11 @@ def test_a_change_to_our_source_replans_just_what_depends_on_it(project, tmp_pat
     def planned(edited):
         with (copy / edited).open("a") as file:
             file.write("# edited\n")
-        output = project.run("results/comparison/summary.csv", "-n", env=os.environ | {"PYTHONPATH": str(copy.parent)})
+        output = project.run(
+            "results/comparison/summary.csv",
+            "-n",
+            env=os.environ | {"PYTHONPATH": str(copy.parent)},
+        )
         return set(re.findall(r"output: \S+/work/(?:fits|samples)/(\w+)-", output))
 
     assert planned("plots/theme.py") == set()
@@ -95,7 +108,10 @@ def test_a_change_to_our_source_replans_just_what_depends_on_it(project, tmp_pat
 
 
 def test_a_change_to_a_users_compiled_helper_is_never_stale(project):
-    project.grid |= {"n": [30], "methods": ["genest", {"function": "mine.py:mine", "estimates": "tau"}]}
+    project.grid |= {
+        "n": [30],
+        "methods": ["genest", {"function": "mine.py:mine", "estimates": "tau"}],
+    }
     (project.folder / "mine.py").write_text(MINE)
     timings = []
     for factor in (0.5, 0.25):
@@ -124,7 +140,9 @@ def test_twenty_kills_and_a_full_disk_leave_the_same_summary(project, other):
     assert not project.stored("samples")
     while kills < 20:
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        run = subprocess.Popen(project.command(), cwd=project.folder, start_new_session=True, **quiet)
+        run = subprocess.Popen(
+            project.command(), cwd=project.folder, start_new_session=True, **quiet
+        )
         try:
             assert run.wait(span * moments.uniform(0.15, 0.6)) == 0
             assert project.summary().equals(other.summary())

@@ -20,9 +20,6 @@ rule analyse_survey:
             "check_degree.csv",
             "check_income.csv",
         ),
-    params:
-        seed=settings.seed,
-        survey=config["survey"],
     log:
         RESULTS + "/logs/survey/analyse.log",
     benchmark:
@@ -31,6 +28,9 @@ rule analyse_survey:
     resources:
         mem_mb=growing(1000),
         runtime=growing(10),
+    params:
+        seed=settings.seed,
+        survey=config["survey"],
     script:
         "../../scripts/analyse_survey.py"
 
@@ -46,18 +46,20 @@ rule analyse_example:
         ),
     output:
         RESULTS + "/examples/analyses/{analysis}.csv",
-    params:
-        seed=settings.seed,
-        path=lambda w: str(analysis_of(w).path),
-        analysis=lambda w: analysis_of(w).model_dump(),
     log:
         RESULTS + "/logs/examples/analyse/{analysis}.log",
     benchmark:
         RESULTS + "/benchmarks/examples/analyse/{analysis}.tsv"
     threads: 1
     resources:
-        mem_mb=lambda w, attempt: growing(1000 + analysis_of(w).path.stat().st_size // 50_000)(w, attempt),
+        mem_mb=lambda w, attempt: growing(1000 + analysis_of(w).path.stat().st_size // 50_000)(
+            w, attempt
+        ),
         runtime=growing(20),
+    params:
+        seed=settings.seed,
+        path=lambda w: str(analysis_of(w).path),
+        analysis=lambda w: analysis_of(w).model_dump(),
     script:
         "../../scripts/analyse_example.py"
 
@@ -66,14 +68,11 @@ rule gather_examples:
     """The opening figure's sample, and the manifest of all the examples."""
     input:
         [f"{RESULTS}/examples/analyses/{each.name}.csv" for each in settings.examples.analyses],
-        lambda _: stamp("examples", "gather", [settings.seed, config["examples"]], code_hash("examples")),
+        lambda _: stamp(
+            "examples", "gather", [settings.seed, config["examples"]], code_hash("examples")
+        ),
     output:
         multiext(RESULTS + "/examples/", "manifest.json", "opening.csv"),
-    params:
-        seed=settings.seed,
-        rho=settings.examples.opening.rho,
-        n=settings.examples.opening.n,
-        margins={" and ".join(map(margin_label, pair)): pair for pair in settings.examples.opening.margins},
     log:
         RESULTS + "/logs/examples/gather.log",
     benchmark:
@@ -83,5 +82,13 @@ rule gather_examples:
     resources:
         mem_mb=growing(1000),
         runtime=growing(10),
+    params:
+        seed=settings.seed,
+        rho=settings.examples.opening.rho,
+        n=settings.examples.opening.n,
+        margins={
+            " and ".join(map(margin_label, pair)): pair
+            for pair in settings.examples.opening.margins
+        },
     script:
         "../../scripts/gather_examples.py"

@@ -11,8 +11,6 @@ rule plot:
             category="{target}",
             labels={"figure": "{figure}"},
         ),
-    params:
-        style=config["figures"],
     log:
         RESULTS + "/logs/{target}/plot.log",
     benchmark:
@@ -21,6 +19,8 @@ rule plot:
     resources:
         mem_mb=growing(1000),
         runtime=growing(30),
+    params:
+        style=config["figures"],
     script:
         "../../scripts/plot.py"
 

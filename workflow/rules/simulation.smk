@@ -6,8 +6,6 @@ rule simulate:
     """Draw a batch of replicates."""
     output:
         RESULTS + "/{study}/work/samples/{batch}.npz",
-    params:
-        spec=spec_path,
     log:
         RESULTS + "/logs/{study}/simulate/{batch}.log",
     benchmark:
@@ -16,6 +14,8 @@ rule simulate:
     resources:
         mem_mb=batch_memory,
         runtime=batch_runtime,
+    params:
+        spec=spec_path,
     script:
         "../../scripts/simulate.py"
 
@@ -27,8 +27,6 @@ rule fit:
         lambda wildcards: [ancient(path) for path in batch_inputs(wildcards)],
     output:
         RESULTS + "/{study}/work/fits/{batch}.npz",
-    params:
-        spec=spec_path,
     log:
         RESULTS + "/logs/{study}/fit/{batch}.log",
     benchmark:
@@ -37,6 +35,8 @@ rule fit:
     resources:
         mem_mb=batch_memory,
         runtime=batch_runtime,
+    params:
+        spec=spec_path,
     script:
         "../../scripts/fit.py"
 
@@ -47,8 +47,6 @@ rule evaluate:
         batch_inputs,
     output:
         RESULTS + "/{study}/work/measures/{batch}.npz",
-    params:
-        spec=spec_path,
     log:
         RESULTS + "/logs/{study}/evaluate/{batch}.log",
     benchmark:
@@ -57,6 +55,8 @@ rule evaluate:
     resources:
         mem_mb=batch_memory,
         runtime=batch_runtime,
+    params:
+        spec=spec_path,
     script:
         "../../scripts/evaluate.py"
 
@@ -76,8 +76,6 @@ rule aggregate:
             "zip.csv",
             "failures.csv",
         ),
-    params:
-        spec=spec_path,
     log:
         RESULTS + "/logs/{study}/aggregate.log",
     benchmark:
@@ -86,5 +84,7 @@ rule aggregate:
     resources:
         mem_mb=batch_memory,
         runtime=batch_runtime,
+    params:
+        spec=spec_path,
     script:
         "../../scripts/aggregate.py"

@@ -44,9 +44,17 @@ def _converted(result: Json, source: str, target: str) -> Json:
     ends = {name: min(max(result[name], -1.0), 1.0) for name in ("estimate", "lower", "upper")}
     if target == "rho":
         slope = math.pi / 2 * math.cos(math.pi / 2 * ends["estimate"])
-        return result | {name: math.sin(math.pi / 2 * end) for name, end in ends.items()} | {"se": result["se"] * slope}
+        return (
+            result
+            | {name: math.sin(math.pi / 2 * end) for name, end in ends.items()}
+            | {"se": result["se"] * slope}
+        )
     slope = 2 / math.pi / (math.sqrt(1 - ends["estimate"] ** 2) or math.nan)
-    return result | {name: 2 / math.pi * math.asin(end) for name, end in ends.items()} | {"se": result["se"] * slope}
+    return (
+        result
+        | {name: 2 / math.pi * math.asin(end) for name, end in ends.items()}
+        | {"se": result["se"] * slope}
+    )
 
 
 def recorder(scenario: Json, method: Json) -> Callable[[Any], Json]:
@@ -56,7 +64,9 @@ def recorder(scenario: Json, method: Json) -> Callable[[Any], Json]:
             scale, tau = result.family.parameter_name, result.family.tau
             if scale == "theta":
                 slope = (tau(result.value + 1e-6) - result.tau) / 1e-6
-                fields |= {name: float(tau(fields[name])) for name in ("estimate", "lower", "upper")}
+                fields |= {
+                    name: float(tau(fields[name])) for name in ("estimate", "lower", "upper")
+                }
                 fields, scale = fields | {"se": result.se * slope}, "tau"
         return _converted(fields, scale, scenario["scale"])
 

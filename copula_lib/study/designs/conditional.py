@@ -55,7 +55,9 @@ def recorder(scenario: Json, method: Json) -> Callable[[Any], Json]:
 
     def record(result: Any) -> Json:
         predicted = result.predict(points)
-        mean, lower, upper = (np.asarray(predicted[name], float) for name in ("mean", "lower", "upper"))
+        mean, lower, upper = (
+            np.asarray(predicted[name], float) for name in ("mean", "lower", "upper")
+        )
         if not np.isfinite(mean).all():
             raise ValueError("the predicted curve is not finite")
         return {

@@ -16,4 +16,6 @@ def curve(
     draws: int | None = None,
 ) -> Curve:
     x, y, given = sample[:, 0], sample[:, 1], sample[:, 2:]
-    return conditional_dependence(x, y, given, "kendall", method, mean=mean, shape=shape, draws=draws, seed=rng)
+    return conditional_dependence(
+        x, y, given, "kendall", method, mean=mean, shape=shape, draws=draws, seed=rng
+    )

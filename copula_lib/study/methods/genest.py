@@ -7,5 +7,7 @@ from copula_lib.frequentist.pseudo_likelihood import pseudo_likelihood
 from copula_lib.numerics.arrays import Floats
 
 
-def genest(sample: Floats, rng: np.random.Generator, ties: str = "mid", family: str = "normal") -> Estimate:
+def genest(
+    sample: Floats, rng: np.random.Generator, ties: str = "mid", family: str = "normal"
+) -> Estimate:
     return pseudo_likelihood(sample[:, 0], sample[:, 1], family, ties=ties)

@@ -30,7 +30,11 @@ def _outcome(draws: Floats, ess: float) -> dict[str, Any]:
 
 
 def hoff(
-    sample: Floats, rng: np.random.Generator, prior_df: float = 4, ess: float = 100, max_scans: int = 100_000
+    sample: Floats,
+    rng: np.random.Generator,
+    prior_df: float = 4,
+    ess: float = 100,
+    max_scans: int = 100_000,
 ) -> dict[str, Any]:
     """Runs until the mean has an effective sample size of `ess`."""
     chain = _start(sample, rng, prior_df, moves=True)
@@ -45,7 +49,11 @@ def hoff(
 
 
 def gibbs(
-    sample: Floats, rng: np.random.Generator, prior_df: float = 4, scans: int = 1000, burn_in: int = 200
+    sample: Floats,
+    rng: np.random.Generator,
+    prior_df: float = 4,
+    scans: int = 1000,
+    burn_in: int = 200,
 ) -> dict[str, Any]:
     """The textbook sampler, started at the normal scores and run for a fixed length."""
     draws = _start(sample, rng, prior_df, moves=False).draw(burn_in + scans)[burn_in:, 0]

@@ -10,7 +10,9 @@ from copula_lib.approximate.rejection import keep_nearest
 from copula_lib.numerics.arrays import Floats
 
 
-def likelihood(sample: Floats, rng: np.random.Generator, kind: str = "el", moment: str = "corrected") -> Draws:
+def likelihood(
+    sample: Floats, rng: np.random.Generator, kind: str = "el", moment: str = "corrected"
+) -> Draws:
     return dependence(sample[:, 0], sample[:, 1], kind=kind, moment=moment, seed=rng)
 
 
@@ -26,14 +28,18 @@ def _reference_table(n: int, simulations: int) -> tuple[Floats, Floats]:
     """Uniform prior draws and their summaries. They do not depend on the data, so fits share them."""
     rng = np.random.default_rng(n)
     parameters, summaries = rng.uniform(-1, 1, simulations), []
-    for rho in np.array_split(2 * np.sin(np.pi / 6 * parameters[:, None]), 1 + n * simulations // 500_000):
+    for rho in np.array_split(
+        2 * np.sin(np.pi / 6 * parameters[:, None]), 1 + n * simulations // 500_000
+    ):
         z = rng.standard_normal((len(rho), 2, n))
         z[:, 1] = rho * z[:, 0] + np.sqrt(1 - rho**2) * z[:, 1]
         summaries.append(_spearman(z))
     return parameters, np.concatenate(summaries)
 
 
-def abc(sample: Floats, rng: np.random.Generator, simulations: int = 60_000, keep: float = 0.005) -> Draws:
+def abc(
+    sample: Floats, rng: np.random.Generator, simulations: int = 60_000, keep: float = 0.005
+) -> Draws:
     """Rejection ABC with the Gaussian copula as the working model."""
     parameters, summaries = _reference_table(len(sample), simulations)
     return keep_nearest(parameters, np.abs(summaries - _spearman(sample.T)), None, keep)

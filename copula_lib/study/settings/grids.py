@@ -5,7 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
-from pydantic import AfterValidator, Field, StrictInt, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    StrictInt,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from copula_lib.families.registry import FAMILIES, family, resolve_parameter
 from copula_lib.margins.registry import margin
@@ -106,7 +113,10 @@ class Simulation(Section):
     @field_validator("methods", mode="before")
     @classmethod
     def _resolved(cls, entries: Any) -> Any:
-        return [resolve_method(cls.study, each) for each in (entries if isinstance(entries, list) else [entries])]
+        return [
+            resolve_method(cls.study, each)
+            for each in (entries if isinstance(entries, list) else [entries])
+        ]
 
     @model_validator(mode="after")
     def _whole(self) -> Self:
@@ -163,7 +173,9 @@ class Comparison(Unconditional):
             for spec in needed.get(estimator, ()):
                 if not margin(spec).discrete:
                     which = "partners" if estimator == "polyserial" else "margins and partners"
-                    raise ValueError(f"{method.name} needs discrete {which}; got {margin_label(spec)}")
+                    raise ValueError(
+                        f"{method.name} needs discrete {which}; got {margin_label(spec)}"
+                    )
         return self
 
     def axes(self) -> Sequence[Sequence[Any]]:

@@ -38,10 +38,16 @@ BUILT_IN = {
         "abc": BuiltIn("spearman:abc", "ABC", (1e-3, 1e-6)),
         **{
             kind + suffix: BuiltIn(
-                "spearman:likelihood", kind.upper() + note, (1e-3, 1e-6), options={"kind": kind, "moment": moment}
+                "spearman:likelihood",
+                kind.upper() + note,
+                (1e-3, 1e-6),
+                options={"kind": kind, "moment": moment},
             )
             for kind in ("el", "betel")
-            for suffix, note, moment in (("", "", "corrected"), ("_published", ", published moment", "published"))
+            for suffix, note, moment in (
+                ("", "", "corrected"),
+                ("_published", ", published moment", "published"),
+            )
         },
     },
 }
@@ -65,7 +71,10 @@ class Method(Section):
     @property
     def files(self) -> list[Path]:
         where = self.function.rsplit(":", 1)[0]
-        return [Path(where) if where.endswith(".py") else module_file(where), *map(Path, self.sources)]
+        return [
+            Path(where) if where.endswith(".py") else module_file(where),
+            *map(Path, self.sources),
+        ]
 
     def seconds(self, n: int) -> float:
         return max(self.cost[0] + self.cost[1] * n, 1e-5)
@@ -98,7 +107,9 @@ def resolve_method(study: str, entry: Any) -> Any:
     if function.startswith("copula_lib."):  # already resolved, as in a manifest
         return entry
     if built_in is None:
-        raise ValueError(f"must be one of {', '.join(known)}, or have `function: file.py:name`; got {function!r}")
+        raise ValueError(
+            f"must be one of {', '.join(known)}, or have `function: file.py:name`; got {function!r}"
+        )
     module, attribute = f"copula_lib.study.methods.{built_in.function}".split(":")
     options = entry.get("options", {})
     if options and isinstance(options, Mapping):

@@ -66,7 +66,9 @@ class Analysis(Section):
     @model_validator(mode="after")
     def _exists(self) -> Self:
         if not self.path.is_file():
-            raise ValueError(f"file must be a path that exists, or one of {', '.join(DATASETS)}; got {self.file!r}")
+            raise ValueError(
+                f"file must be a path that exists, or one of {', '.join(DATASETS)}; got {self.file!r}"
+            )
         return self
 
 
@@ -105,11 +107,15 @@ def _merged(base: Any, changes: Any) -> Any:
 def load_settings(defaults: str | Path, changes: Mapping[str, Any]) -> Settings:
     """Raises a one-line ValueError that names the key and what is allowed."""
     try:
-        return Settings.model_validate(_merged(yaml.safe_load(Path(defaults).read_bytes()), changes))
+        return Settings.model_validate(
+            _merged(yaml.safe_load(Path(defaults).read_bytes()), changes)
+        )
     except ValidationError as errors:
         error = errors.errors()[0]
         key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in error["loc"])
         ours = error["type"] == "value_error"
         cause = error["msg"].removeprefix("Value error, ")
         got = "" if ours or error["type"] == "missing" else f"; got {error['input']!r}"
-        raise ValueError(f"Config error at {key.lstrip('.') or 'the top level'}: {cause}{got}") from None
+        raise ValueError(
+            f"Config error at {key.lstrip('.') or 'the top level'}: {cause}{got}"
+        ) from None
