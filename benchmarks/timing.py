@@ -1,9 +1,8 @@
 """Clocks and inputs that the benchmarks share."""
 
-import os
 import statistics
 import subprocess
-import tempfile
+import sys
 import time
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -22,18 +21,25 @@ def median_seconds(work: Callable[[], Any], budget: float = 0.5) -> tuple[float,
     return statistics.median(times), result
 
 
+# A process inherits its parent's peak memory, so the command is started from a tiny one.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+status = subprocess.call(sys.argv[1:])
+seconds = time.perf_counter() - began
+print(seconds, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024, file=sys.stderr)
+sys.exit(status)
+"""
+
+
 def process_cost(command: Sequence[Any], **options: Any) -> tuple[float, float, str]:
     """Wall seconds, peak megabytes and standard output of a command, which must succeed."""
-    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
-        began = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdout=out, stderr=errors, **options)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds, process.returncode = time.perf_counter() - began, status
-        out.seek(0)
-        errors.seek(0)
-        if status:
-            raise RuntimeError(errors.read()[-3000:])
-        return seconds, usage.ru_maxrss / 1024, out.read(10_000)
+    launch = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
+    done = subprocess.run(launch, capture_output=True, text=True, check=False, **options)
+    if done.returncode:
+        raise RuntimeError(done.stderr[-3000:])
+    seconds, megabytes = map(float, done.stderr.split()[-2:])
+    return seconds, megabytes, done.stdout
 
 
 def duration(seconds: float) -> str:

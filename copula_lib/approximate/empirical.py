@@ -19,7 +19,7 @@ _MAX_STEPS = 200
 
 
 class EmpiricalLikelihood(NamedTuple):
-    """`log_ratio` is sum(log(n p)). Off the inside of the hull it is -inf, and the weights are 0."""
+    """`log_ratio` is sum(log(n p)). On or outside the hull it is -inf, and the weights are 0."""
 
     log_ratio: float
     weights: Floats

@@ -1,6 +1,6 @@
 """What each command does. Estimators and figures are imported only by the runs that need them."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -12,6 +12,8 @@ from copula_lib.tables.cells import whole_if_possible
 from copula_lib.tables.reading import find_column
 from copula_lib.tables.writing import write_csv, write_latex
 
+_RANK_FIGURES = ("intervals", "heat_map", "graph", "traces")
+
 
 def _files(tables: Iterable[str], figures: Iterable[str]) -> list[str]:
     names = [f"{name}.{suffix}" for name in tables for suffix in ("csv", "tex")]
@@ -19,17 +21,19 @@ def _files(tables: Iterable[str], figures: Iterable[str]) -> list[str]:
 
 
 def _write(
-    output: Output, tables: Mapping[str, pd.DataFrame], figures: Mapping[str, Callable[[Any], Any]]
+    output: Output, tables: Mapping[str, pd.DataFrame], figures: Mapping[str, Sequence[Any]]
 ) -> None:
-    """Each of `figures` makes a figure from the plots package."""
+    """`figures` maps functions of the plots package to their arguments."""
     from copula_lib import plots
 
     assert output.folder
     for name, table in tables.items():
         write_csv(table, output.folder / f"{name}.csv")
         write_latex(table, output.folder / f"{name}.tex")
-    for name, draw in figures.items():
-        plots.save(draw(plots), [output.folder / file for file in _files((), [name])])
+    for name, arguments in figures.items():
+        plots.save(
+            getattr(plots, name)(*arguments), [output.folder / file for file in _files((), [name])]
+        )
     note(f"Wrote the tables and figures to {output.folder}.")
 
 
@@ -41,7 +45,8 @@ def _posterior(table: pd.DataFrame, seed: int, **options: Any) -> Any:
         "converged" if posterior.converged else "NOT converged",
     )
     note(
-        f"Used all {len(table):,} rows, of which {complete:,} are complete. {chains} chains of {draws:,} draws: {state}."
+        f"Used all {len(table):,} rows, of which {complete:,} are complete. "
+        f"{chains} chains of {draws:,} draws: {state}."
     )
     return posterior
 
@@ -52,20 +57,19 @@ def fit_rank(
     from copula_lib.extended_rank.posterior import SUMMARIES
 
     tail_probabilities(level)
-    figures = {
-        "intervals": lambda plots: plots.intervals(tables["correlation"]),
-        "heat_map": lambda plots: plots.heat_map(posterior),
-        "graph": lambda plots: plots.graph(tables["partial_correlation"]),
-        "traces": lambda plots: plots.traces(posterior),
-    }
-    output.claim([*_files(SUMMARIES, figures), "posterior.zip"])
+    output.claim([*_files(SUMMARIES, _RANK_FIGURES), "posterior.zip"])
     posterior = _posterior(table, chosen_seed(seed), **options)
     tables = {
         name: posterior.table(name, level) for name in (SUMMARIES if output.folder else [show])
     }
     if output.folder:
         cl.save_posterior(posterior, output.folder / "posterior.zip")
-        _write(output, tables, figures)
+        sources = tables["correlation"], posterior, tables["partial_correlation"], posterior
+        _write(
+            output,
+            tables,
+            {name: (source,) for name, source in zip(_RANK_FIGURES, sources, strict=True)},
+        )
     output.print(tables[show])
 
 
@@ -79,9 +83,7 @@ def fit_mixed(
     result = cl.mixed_correlation(table, ordinal=ordinal, continuous=continuous)
     for kind, names in result.types.groupby(result.types):
         note(f"Took as {kind}: {', '.join(names.index)}.")
-    note(
-        f"Used each pair's complete rows: {result.pairs['n'].min():,} to {result.pairs['n'].max():,}."
-    )
+    note(f"Rows used for each pair: {result.pairs['n'].min():,} to {result.pairs['n'].max():,}.")
     for pair in result.pairs[result.pairs["status"] != "ok"].itertuples():
         note(f"{pair.row} and {pair.col}: {pair.status}.")
     note(result.repair_note)
@@ -91,7 +93,7 @@ def fit_mixed(
         _write(
             output,
             {"matrix": matrix, "pairs": result.pairs},
-            {"heat_map": lambda plots: plots.heat_map(result)},
+            {"heat_map": [result]},
         )
     output.print(matrix)
 
@@ -110,9 +112,7 @@ def conditional(
     )
     note(f"Used {curve.n:,} rows, and dropped {curve.dropped:,} with a missing value.")
     if curve.uninformative:
-        note(
-            f"{curve.uninformative:,} rows add nothing: a response does not vary among their neighbours."
-        )
+        note(f"{curve.uninformative:,} rows add nothing: a response is constant near them.")
     if at and len(curve.covariates) > 1:
         raise ValueError("--at needs a single covariate")
     points = at if curve.covariates[0].labels else [float(value) for value in at]
@@ -121,7 +121,7 @@ def conditional(
         [f"{name}_" if name in bands else name for name in bands.index.names]
     ).reset_index()
     if output.folder:
-        _write(output, {"curve": bands}, {"curve": lambda plots: plots.curve(curve, level)})
+        _write(output, {"curve": bands}, {"curve": [curve, level]})
     output.print(bands)
 
 

@@ -130,7 +130,7 @@ def impute(
     header_row: shared.HeaderRow = None,
     encoding: shared.Encoding = "utf-8",
 ) -> None:
-    """Fill a table's gaps several times over. Columns that are left out are copied as they stand."""
+    """Fill a table's gaps several times over. Columns left out are copied as they stand."""
     from copula_lib.cli import analyses, terminal
     from copula_lib.tables.reading import read_table
 

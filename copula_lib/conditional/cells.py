@@ -39,7 +39,7 @@ def partition(
     positions: Floats, smallest: int, largest: float, widest: float = np.inf
 ) -> Iterator[Integers]:
     """The rows of each cell. Cells that are too large or wide are halved, down to `smallest`."""
-    pending = [np.arange(len(positions))]
+    pending: list[Integers] = [np.arange(len(positions))]
     while pending:
         rows = pending.pop()
         coarse = len(rows) > largest or np.ptp(positions[rows], axis=0).max() > widest
@@ -110,7 +110,7 @@ def pseudo_values(x: Floats, y: Floats, positions: Floats, measure: str) -> Floa
     ):
         inside, own = positions[wide], scores[wide]
         residuals, largest = _fit_trend(own, inside)
-        # Subtracting a trend would break ties, and order both responses' tied rows by the covariate.
+        # Detrending would break ties, and order both responses' tied rows by the covariate.
         tied = np.array([_has_many_ties(values) for values in own.T])
         responses = np.where(tied, own, residuals)
         for part in partition(inside, smallest, min(largest, 5 * np.sqrt(n) / d**2), _WIDEST_CELL):

@@ -18,7 +18,7 @@ _INVERSES = {np.arcsinh: np.sinh, np.arctan: np.tan}
 
 @dataclass(frozen=True)
 class Covariate:
-    """Linear, unless the values are lopsided or long-tailed: then asinh or atan of (x - centre) / s."""
+    """Linear, or for lopsided or long-tailed values, asinh or atan of (x - centre) / s."""
 
     name: Hashable
     labels: tuple[Any, ...] | None
@@ -83,6 +83,6 @@ class Covariate:
             return np.linspace(self.low, self.high, size)
         function, centre, softness = self.bend
         ends = function((np.array([self.low, self.high]) - centre) / softness)
-        return (centre + softness * _INVERSES[function](np.linspace(*ends, size))).clip(
+        return (centre + softness * _INVERSES[function](np.linspace(ends[0], ends[1], size))).clip(
             self.low, self.high
         )

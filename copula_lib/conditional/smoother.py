@@ -32,7 +32,7 @@ class Component(NamedTuple):
 
 @dataclass(frozen=True)
 class _Solution:
-    """One basis against the working data, with beta integrated out and xi rotated to independence."""
+    """One basis against the working data: beta integrated out, xi rotated to independence."""
 
     rotation: Floats
     scores: Floats  # (functions, 1)

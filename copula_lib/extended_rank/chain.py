@@ -108,5 +108,6 @@ class Chain:
         p = len(self.latent)
         out = np.empty((draws, p * (p - 1) // 2))
         state = self.latent, self.precision, self.stream, self.collapsed
-        run_scans(self.ordering, *self.prior, *state, self.moves, climbing, weight, thin, out)
+        df, scale = self.prior
+        run_scans(self.ordering, df, scale, *state, self.moves, climbing, weight, thin, out)
         return out

@@ -82,7 +82,7 @@ class RankPosterior:
         return partial, roots
 
     def summary(self, level: float = 0.95) -> pd.DataFrame:
-        """For each correlation: mean, sd, interval, R-hat, effective sizes and Monte Carlo error."""
+        """Each correlation's mean, sd, interval, R-hat, effective sizes and Monte Carlo error."""
         return summarise(self._pair_labels(), self.pairs.__getitem__, self.pairs.shape[1:], level)
 
     def partial_correlation(self, level: float = 0.95) -> pd.DataFrame:
@@ -113,7 +113,8 @@ class RankPosterior:
     def graph(self, level: float = 0.95) -> nx.Graph:
         """Joins the columns whose partial correlation's interval leaves out zero.
 
-        An edge has `sign` (1 or -1), `partial_correlation`, `lower`, `upper` and a positive `weight`.
+        An edge has `sign` (1 or -1), `partial_correlation`, its `lower` and `upper` ends, and its
+        size as `weight`.
         """
         import networkx as nx
 
@@ -159,7 +160,7 @@ class RankPosterior:
     ) -> pd.DataFrame:
         """The "shares" of a column's levels, or its "mean", in each group of the `given` columns.
 
-        Each observed figure stands beside the mean and interval of that figure in replicated tables.
+        Each observed figure stands beside its mean and interval in replicated tables.
         """
         names = [column, *(given if isinstance(given, list | tuple) else [given])]
         return predictive_check(
@@ -171,7 +172,7 @@ class RankPosterior:
         return impute(self.data, self.pairs, self.thin, self.chains, m, np.random.default_rng(seed))
 
     def to_arviz(self) -> Any:
-        """An ArviZ DataTree with `correlation` over (chain, draw, pair); needs the `arviz` extra."""
+        """A DataTree with `correlation` over (chain, draw, pair); needs the `arviz` extra."""
         from arviz_base import from_dict
 
         pairs = [f"{row}, {col}" for row, col in self._pair_labels().to_numpy(object)]

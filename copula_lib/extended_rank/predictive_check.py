@@ -35,7 +35,7 @@ def predictive_check(
     level: float,
     rng: np.random.Generator,
 ) -> pd.DataFrame:
-    """`names` is the checked column, then the grouping ones. Rows with a gap in any are left out."""
+    """`names` is the checked column, then the grouping ones. Rows with a gap are left out."""
     check_choice("statistic", statistic, ("shares", "mean"))
     check_count("the number of given columns", len(names) - 1, least=0, most=MAX_GIVEN)
     positions = [position_of(name, predictive.data) for name in (*names[1:], names[0])]

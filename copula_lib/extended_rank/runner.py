@@ -58,7 +58,7 @@ class Runner:
 def running(
     chains: Sequence[Chain], threads: int | None = None, progress: bool | None = None
 ) -> Iterator[Runner]:
-    """By default, on as many threads as numba may use, with a bar if standard error is a terminal."""
+    """By default, on numba's number of threads, with a bar if standard error is a terminal."""
     with ExitStack() as stack:
         pool = ThreadPoolExecutor(threads or numba.config.NUMBA_NUM_THREADS)
         stack.callback(pool.shutdown, cancel_futures=True)

@@ -106,7 +106,8 @@ def run_scans(
                 redraw_levels(z[:seen], mean, starts, stream, work)
             if collapsed[j] > 0.0:
                 retained = collapse(
-                    z[:seen], mean, starts, rows, j, latent, precision, scale, climbing, stream, work
+                    z[:seen], mean, starts, rows, j, latent, precision, scale, climbing, stream,
+                    work,
                 )  # fmt: skip
                 collapsed[j] = retained if retained > 1e-9 else 1e-9
             if moves:

@@ -144,7 +144,7 @@ def warp(
     stream: Stream,
     knots: Floats,
 ) -> None:
-    """Move the knots at reaches 1, 2, 4, ...; the last reach spans them all and is a plain shift."""
+    """Move the knots at reaches 1, 2, 4, ...; the last spans them all and is a plain shift."""
     count = _choose_knots(z, starts, level_at, stream, knots)
     if count == 0:
         return

@@ -83,7 +83,7 @@ def _over_cell(corners: Floats, i: int, j: int) -> float:
 def table_likelihood(
     table: Floats, parameters: Floats, with_thresholds: bool
 ) -> tuple[float, Floats, float]:
-    """The log likelihood, its gradient (for the thresholds on request), and its curvature in rho."""
+    """The log likelihood, its gradient (in the thresholds on request) and curvature in rho."""
     rows, columns = table.shape
     rho, gradient = parameters[-1], np.zeros(len(parameters))
     if not abs(rho) < 1.0:

@@ -44,7 +44,7 @@ class Estimate:
         return float(self.family.tau(self.value))
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
-        """A Wald interval: on Fisher's z scale for a correlation, else cut to the family's range."""
+        """A Wald interval: on Fisher's z scale for rho, else cut to the family's range."""
         margin = float(ndtri(tail_probabilities(level)[1])) * self.se
         if math.isnan(margin):
             return math.nan, math.nan

@@ -23,7 +23,7 @@ def histograms(counts: pd.DataFrame) -> Figure:
 
 
 def regressions(table: pd.DataFrame) -> Figure:
-    """Each coefficient in its own standard errors; the pair that the two models share stands out."""
+    """Each coefficient in its own standard errors; the pair that both models hold stands out."""
     groups = table.groupby(["response", "model"], sort=False)
     figure, (row,) = panels(1, len(groups), 0.3, sharex=True)
     for axes, ((response, model), rows) in zip(row, groups, strict=True):

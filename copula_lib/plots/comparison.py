@@ -137,9 +137,8 @@ def distributions(quantiles: pd.DataFrame) -> Figures:
                         x, own["q025"], own["q975"], color=look["color"], linewidth=thick / 4
                     )
                     axes.vlines(x, own["q25"], own["q75"], color=look["color"], linewidth=thick)
-                    axes.plot(
-                        x, own["median"], **look | {"linestyle": "", "markersize": 1.4 * thick}
-                    )
+                    marker = {key: look[key] for key in ("color", "marker")}
+                    axes.plot(x, own["median"], linestyle="", markersize=1.4 * thick, **marker)
                 size_ticks(axes, sizes, np.arange(len(sizes)))
                 axes.set_xlim(-0.6, len(sizes) - 0.4)
             label_edges(figure, "n", "Estimate")

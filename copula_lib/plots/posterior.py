@@ -127,7 +127,8 @@ def traces(posterior: Any) -> Figure:
         axes.set_prop_cycle(color=[BLUE, RED, "#009E73", "#CC79A7"])
         axes.plot(range(0, len(draws), stride), draws[::stride], linewidth=0.4, alpha=0.7)
         axes.set_title(
-            f"{_short(pair.row)} and {_short(pair.col)}: R-hat {pair.rhat:.3f}, effective size {pair.ess:.0f}"
+            f"{_short(pair.row)} and {_short(pair.col)}: "
+            f"R-hat {pair.rhat:.3f}, effective size {pair.ess:.0f}"
         )
     grid[-1, 0].set_xlabel("Draw")
     return figure
@@ -146,7 +147,7 @@ def predictive_check(check: pd.DataFrame) -> Figure:
     )
     if len(groups) > _MOST_PANELS:
         raise ValueError(
-            f"the check has {len(groups)} groups and a figure holds {_MOST_PANELS}; give fewer columns"
+            f"a figure holds {_MOST_PANELS} groups, not {len(groups)}; give fewer columns"
         )
     figure, all_axes = wrapped_panels(len(groups), 3, 0.24, sharex=True, sharey=True)
 
@@ -167,7 +168,7 @@ def predictive_check(check: pd.DataFrame) -> Figure:
         axes.set_xticks(ticks, labels, rotation=0 if max(map(len, labels)) < 5 else 90)
         axes.set_xlabel(_short(across))
     figure.supylabel(f"Mean of {_short(column)}" if is_mean else "Share of the group")
-    looks = [
+    looks: list[dict[str, Any]] = [
         {"color": "black", "marker": "o", "linestyle": ""},
         {"color": BLUE, "linewidth": 4, "alpha": 0.35},
     ]

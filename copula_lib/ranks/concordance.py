@@ -14,12 +14,13 @@ from copula_lib.ranks.levels import Levels
 
 
 @step
-def _count_below(tree: Integers, level: int) -> int:
-    """A prefix sum of a Fenwick tree."""
-    total = 0
-    while level > 0:
-        total += tree[level]
-        level &= level - 1
+def _balance(tree: Integers, level: int, seen: int) -> int:
+    """Of the `seen` rows in a Fenwick tree, those below a level minus those above it."""
+    total = -seen
+    for node in (level, level + 1):
+        while node > 0:
+            total += tree[node]
+            node &= node - 1
     return total
 
 
@@ -36,15 +37,15 @@ def _concordance(
     tree, net = np.zeros(size, np.int64), np.zeros(n)
     for level in range(len(starts) - 1):
         first, last = starts[level], starts[level + 1]
-        for seen in (first, last):
-            for row in rows[first:last]:
-                code = codes[row]
-                net[row] += _count_below(tree, code) + _count_below(tree, code + 1) - seen
-            for row in rows[first : last if seen == first else first]:
-                node = codes[row] + 1
-                while node < size:
-                    tree[node] += 1
-                    node += node & -node
+        for row in rows[first:last]:
+            net[row] = _balance(tree, codes[row], first)
+        for row in rows[first:last]:
+            node = codes[row] + 1
+            while node < size:
+                tree[node] += 1
+                node += node & -node
+        for row in rows[first:last]:
+            net[row] += _balance(tree, codes[row], last) if last - first > 1 else net[row]
     for row in range(n):
         net[row] -= other_starts[codes[row]] + other_starts[codes[row] + 1] - n
     return net
@@ -105,7 +106,7 @@ def spearman(variables: Sequence[Levels], explained: Sequence[float] | None = No
 
 
 def lower_tail(x: Levels, y: Levels, share: float) -> Floats:
-    """C(t, t) / t at t = `share`: the chance that one variable is in its tail, given the other is."""
+    """C(t, t) / t at t = `share`: the chance of one variable's tail, given the other's."""
     u, v = uniform_scores(x), uniform_scores(y)
     low_u, low_v = u <= share, v <= share
     if not (low_u & low_v).any():

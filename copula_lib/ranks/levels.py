@@ -60,7 +60,7 @@ def sort_levels(values: Floats) -> Levels:
 
 
 def same_order(a: Floats, b: Floats) -> bool:
-    """Whether two columns have the same gaps and put the other rows in one order, or its reverse."""
+    """Whether two columns have the same gaps and the same order of rows, or its reverse."""
     for rows in (slice(64), slice(None)):  # the first rows nearly always settle it
         first, second = sort_levels(a[rows]), sort_levels(b[rows])
         reverse = np.where(second.codes < 0, -1, second.size - 1 - second.codes)

@@ -27,7 +27,7 @@ _OWN_COLUMNS = {
 
 
 def _small_tables(plan: Json, store: Store, folder: Path) -> dict[str, pd.DataFrame]:
-    cells, rows = plan["cells"], defaultdict(list)
+    cells, rows = plan["cells"], defaultdict[str, list[Json]](list)
     sizes = {cell["labels"]["n"] for cell in cells}
     # The zip plot shows one sample size, and the first margins.
     zipped = cells[0]["view"], min(sizes, key=lambda n: (abs(np.log(n / _FOCAL_N)), n))

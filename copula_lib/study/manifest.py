@@ -46,6 +46,10 @@ def write_manifest(path: Path, config: dict[str, Any], **details: Any) -> None:
         "versions": {"python": platform.python_version()}
         | {name: metadata.version(name) for name in _PACKAGES},
         **details,
+        # Figures are redrawn when the manifest changes, so it must change with the tables.
+        "tables_hash": source_hash(
+            [*path.parent.glob("*.csv"), *path.parent.glob("analyses/*.csv")]
+        ),
         "config": config,
     }
     write_text(path, json.dumps(manifest, indent=1, ensure_ascii=False) + "\n")

@@ -26,7 +26,7 @@ def _view(cell: Cell, method: Method) -> Json:
 
 
 def plan_study(store: Store, study: Simulation, seed: int, batch_seconds: float) -> str:
-    """Write the specs of the missing batches and of the whole study, and return the latter's name."""
+    """Write the specs of the missing batches and of the study, and return the latter's name."""
     cells, count, design = study.cells(), study.replicates, study.design
     shared = {"design": design, "seed": seed}
     code = of_modules("copula_lib.study.simulate", design)

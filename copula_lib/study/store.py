@@ -69,7 +69,7 @@ class Store:
         return json.loads(self.spec_path(name).read_bytes())
 
     def put_spec(self, prefix: str, spec: Json) -> str:
-        """A spec is named after its content, so one run's planning cannot disturb another's jobs."""
+        """A spec is named after its content, so planning never disturbs a running job."""
         name = f"{prefix}-{digest(spec)[:12]}"
         if not self.spec_path(name).exists():
             write_text(self.spec_path(name), json.dumps(spec))

@@ -168,8 +168,9 @@ def read_delimited(path: Path, encoding: str, header_row: int | None) -> Grid:
         raise ValueError("the file has column names but no rows")
     rows = np.arange(skipped + 1, skipped + 1 + count + len(odd_rows))
     rows = np.delete(rows, [row.number - skipped - 1 for row in odd_rows])
-    table = pa.Table.from_batches(batches)
-    return _grid(header, [column.combine_chunks() for column in table.columns], rows, separator)
+    columns = pa.Table.from_batches(batches).columns
+    del batches, batch  # so that each column is freed as soon as it is joined
+    return _grid(header, [columns.pop(0).combine_chunks() for _ in names], rows, separator)
 
 
 def read_worksheet(path: Path, sheet: str | None, header_row: int | None) -> Grid:

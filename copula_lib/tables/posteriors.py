@@ -3,6 +3,7 @@
 import json
 import os
 import zipfile
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -93,7 +94,8 @@ def _read(archive: Any, header: dict[str, Any]) -> RankPosterior:
 def load_posterior(path: str | os.PathLike[str]) -> RankPosterior:
     """Read what `save_posterior` wrote."""
     try:
-        with np.lib.npyio.NpzFile(os.fspath(path)) as archive:
+        with Path(path).open("rb") as file:
+            archive: Any = np.lib.npyio.NpzFile(file)
             header = json.loads(archive["header.json"])
             if (header["format"], header["version"]) != (FORMAT, VERSION):
                 raise ValueError(

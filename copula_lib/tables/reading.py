@@ -51,7 +51,7 @@ def _read_typed(path: Path) -> tuple[pd.DataFrame, Labels]:
     read = pyreadstat.read_dta if path.suffix.lower() == ".dta" else pyreadstat.read_sav
     try:
         metadata = read(path, metadataonly=True)[1]
-        check_size(metadata.number_rows or 0, metadata.number_columns)
+        check_size(metadata.number_rows or 0, metadata.number_columns or 0)
         return read(path)[0], metadata.variable_value_labels
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         raise ValueError(f"not a readable Stata or SPSS file ({error})") from None

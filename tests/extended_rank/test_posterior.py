@@ -150,5 +150,5 @@ def test_other_files_are_refused(tmp_path):
         archive.writestr(
             "header.json", json.dumps({"format": "copula-lib posterior", "version": 2})
         )
-    with pytest.raises(ValueError, match="version 2.*upgrade"):
+    with pytest.raises(ValueError, match=r"version 2.*upgrade"):
         cl.load_posterior(tmp_path / "future")

@@ -11,6 +11,12 @@ import yaml
 from copula_lib.tables.shipped import DATASETS
 from tests.references import ROOT
 
+FLAKY = """def mine(sample, rng, rate):
+    u = rng.random()
+    assert u > rate, f"drew {u}"
+    return u
+"""
+
 
 def test_the_quick_grid_runs_reports_publishes_and_redraws(project):
     project.config = yaml.safe_load((ROOT / "workflow/quick.yaml").read_text())
@@ -101,8 +107,7 @@ def test_the_docs_estimator_appears_in_tables_and_figures(project):
 
 
 def test_failures_are_recorded_and_replayed_and_total_failure_stops_the_run(project):
-    source = "def mine(sample, rng, rate):\n    u = rng.random()\n    assert u > rate, f'drew {u}'\n    return u\n"
-    (project.folder / "mine.py").write_text(source)
+    (project.folder / "mine.py").write_text(FLAKY)
     project.grid |= {"n": [30], "methods": [{"function": "mine.py:mine", "options": {"rate": 0.5}}]}
     project.run()
     failed = project.estimates().query("status == 'failed'")
@@ -111,7 +116,8 @@ def test_failures_are_recorded_and_replayed_and_total_failure_stops_the_run(proj
         len(failed) / 24
     )
     last = failed.iloc[-1]
-    command = f"replay results/comparison --method mine --cell {last['cell']} --replicate {last['replicate']}"
+    command = f"replay results/comparison --method mine --cell {last['cell']}"
+    command += f" --replicate {last['replicate']}"
     program = [
         sys.executable,
         "-c",

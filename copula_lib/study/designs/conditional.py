@@ -1,4 +1,4 @@
-"""Liseo's setting: Kendall's tau follows a curve in uniform covariates, and the margins move too."""
+"""Liseo's setting: Kendall's tau follows a curve in uniform covariates, and the margins move."""
 
 import math
 from collections.abc import Callable
@@ -27,7 +27,7 @@ CURVES: dict[str, tuple[int, Callable[[Floats], Floats]]] = {
 
 
 def sampler(scenario: Json) -> Callable[[np.random.Generator], Floats]:
-    """Rows of (x, y, covariates). The responses are unit normals whose means rise with a covariate."""
+    """Rows of (x, y, covariates). x and y are unit normals whose means rise with a covariate."""
     copula, (d, tau), n = family(scenario["family"]), CURVES[scenario["curve"]], scenario["n"]
 
     def draw(rng: np.random.Generator) -> Floats:

@@ -25,7 +25,7 @@ def _spearman(samples: Floats) -> Floats:
 
 @lru_cache(maxsize=8)
 def _reference_table(n: int, simulations: int) -> tuple[Floats, Floats]:
-    """Uniform prior draws and their summaries. They do not depend on the data, so fits share them."""
+    """Uniform prior draws and their summaries. They are free of the data, so fits share them."""
     rng = np.random.default_rng(n)
     parameters, summaries = rng.uniform(-1, 1, simulations), []
     for rho in np.array_split(

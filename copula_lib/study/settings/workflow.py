@@ -50,10 +50,12 @@ class Analysis(Section):
     y: str
     given: str
     measure: Literal["spearman", "kendall"] = "spearman"
-    methods: Annotated[list[Literal["gp", "betel", "spline"]], *GRID] = ["gp", "betel", "spline"]
+    methods: Annotated[list[Literal["gp", "betel", "spline"]], *GRID] = Field(
+        ["gp", "betel", "spline"]
+    )
     # The rest are options of the reader.
-    order: dict[str, list[str]] = {}
-    missing: list[str] | dict[str, list[str]] = []
+    order: dict[str, list[str]] = Field(default_factory=dict)
+    missing: list[str] | dict[str, list[str]] = Field(default_factory=list)
     decimal: Literal[".", ","] | None = None
     sheet: str | None = None
     header_row: int | None = None
@@ -67,7 +69,8 @@ class Analysis(Section):
     def _exists(self) -> Self:
         if not self.path.is_file():
             raise ValueError(
-                f"file must be a path that exists, or one of {', '.join(DATASETS)}; got {self.file!r}"
+                f"file must be a path that exists, or one of {', '.join(DATASETS)}; "
+                f"got {self.file!r}"
             )
         return self
 
