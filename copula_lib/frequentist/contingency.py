@@ -11,7 +11,7 @@ from copula_lib.numerics.elementary import exp, log
 from copula_lib.numerics.jit import kernel, step
 from copula_lib.numerics.normal import UNBOUNDED, quantile
 
-_CANCELS_BELOW = 1e-9
+_CANCELS_BELOW = 1e-5
 
 
 @kernel

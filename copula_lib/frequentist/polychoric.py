@@ -53,7 +53,7 @@ def _with_information(table: Floats, parameters: Floats) -> tuple[float, Floats,
     """The observed information comes from differences of the exact gradient."""
     value, gradient, _ = table_likelihood(table, parameters, True)
     information = np.zeros((len(parameters), len(parameters)))
-    nudge = -math.copysign(1e-7, parameters[-1])
+    nudge = -math.copysign(1e-6, parameters[-1])
     for k in range(len(parameters) if value > -math.inf else 0):
         moved = parameters.copy()
         moved[k] += nudge
