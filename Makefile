@@ -22,10 +22,8 @@ figures: .venv/.installed
 	$(SNAKEMAKE) redraw $(ARGS)
 
 publish: .venv/.installed
-	$(SNAKEMAKE) results/gibbs/comparison/summary.csv --configfile workflow/gibbs.yaml
+	$(SNAKEMAKE) publish_comparison --configfile workflow/gibbs.yaml
 	$(SNAKEMAKE) publish
-	mkdir -p results/published/gibbs
-	cp results/gibbs/comparison/summary.csv results/gibbs/comparison/manifest.json results/published/gibbs
 
 report: study
 	$(BIN)/snakemake --report report.html $(ARGS)

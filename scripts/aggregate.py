@@ -9,4 +9,5 @@ with job(snakemake.log[0], snakemake.threads):
     manifest = Path(snakemake.output[0])
     plan = json.loads(Path(snakemake.params.spec).read_bytes())
     aggregate(plan, manifest.parent)
-    write_manifest(manifest, snakemake.config, method_hashes=plan["method_hashes"])
+    name = Path(snakemake.params.spec).stem
+    write_manifest(manifest, snakemake.config, plan=name, method_hashes=plan["method_hashes"])

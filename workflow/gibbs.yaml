@@ -1,5 +1,6 @@
 # Separates the prior's part in Hoff's bias from that of a chain that has not converged.
 results: results/gibbs
+published: results/published/gibbs
 comparison:
   margins: [normal]
   methods:

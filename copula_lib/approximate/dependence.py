@@ -107,4 +107,4 @@ def dependence(
     log_weights[(points[:, 0] < lowest) | (points[:, 0] > 1)] = -np.inf
     if prior is not None:
         log_weights += Prior(prior).log_density(points)
-    return replace(weighted_draws(points, log_weights, rng), dropped=dropped)
+    return replace(weighted_draws(points, log_weights, rng), measure=measure, dropped=dropped)

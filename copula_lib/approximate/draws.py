@@ -21,6 +21,7 @@ class Draws:
     proposals: Floats | None = None
     weights: Floats | None = None
     tolerance: float | None = None  # rejection ABC: the largest distance kept
+    measure: str | None = None  # what `dependence` estimated
     dropped: int = 0  # rows left out because of a gap
 
     @property

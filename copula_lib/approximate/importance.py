@@ -70,6 +70,13 @@ def adaptive(
     """Refit a t proposal to tempered weights until it needs no tempering, then sample afresh."""
     parameters = prior.sample(size, rng)
     log_weights, d = log_likelihood(parameters), parameters.shape[1]
+    for _ in range(_MAX_ROUNDS):  # under a vague prior, few draws may have any likelihood
+        live = np.isfinite(log_weights)
+        if live.sum() > 2 * d:
+            break
+        more = prior.sample(size, rng)
+        parameters = np.vstack([parameters[live], more])
+        log_weights = np.append(log_weights[live], log_likelihood(more))
     covariance, pilot = np.atleast_2d(np.cov(parameters.T)), max(size // 4, 100 * d)
     for attempt in range(_MAX_ROUNDS):
         wanted = max(0.1 * len(parameters), 5 * d)

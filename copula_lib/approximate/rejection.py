@@ -70,6 +70,11 @@ def rejection_abc(
         else:
             summaries = [summary(simulator(each, rng)) for each in batch]
         if distance is None:
+            if np.size(summaries[0]) != np.size(target):
+                raise ValueError(
+                    f"a simulation's summary has {np.size(summaries[0])} numbers, "
+                    f"and that of the observed data has {np.size(target)}"
+                )
             gaps = np.reshape(summaries, (len(batch), -1)) - np.ravel(target)
             out[:] = np.linalg.norm(gaps, axis=1)
         else:

@@ -115,7 +115,8 @@ def conditional(
         note(f"{curve.uninformative:,} rows add nothing: a response is constant near them.")
     if at and len(curve.covariates) > 1:
         raise ValueError("--at needs a single covariate")
-    points = at if curve.covariates[0].labels else [float(value) for value in at]
+    numeric = curve.covariates[0].labels is None and curve.covariates[0].epoch is None
+    points = [float(value) for value in at] if numeric else at
     bands = curve.bands(points or None, level)
     bands = bands.rename_axis(
         [f"{name}_" if name in bands else name for name in bands.index.names]

@@ -4,11 +4,13 @@ Rows are ranked only against their neighbours, in narrow cells of the covariates
 the margins keep inside a cell is removed: pooled ranks would read it as dependence.
 """
 
-from collections.abc import Iterator
+import warnings
+from functools import partial
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import chdtri, ndtri
 
+from copula_lib.conditional.partition import partition
 from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.ranks import concordance
 from copula_lib.ranks.levels import sort_levels
@@ -18,41 +20,14 @@ _WIDEST_CELL = 0.34
 _STEEP = (
     0.1  # the ratio of trend to residual variance, inside a cell, that calls for a narrower cell
 )
+_LEAST_OFF_MODE = 20  # rows in a cell that differ from a response's commonest value
 _MANY_TIES = 0.02  # the share of tied pairs past which detrending would do harm by breaking them
-
-
-def _halve(positions: Floats, rows: Integers, smallest: int) -> tuple[Integers, Integers] | None:
-    """Cut the widest covariate that can be cut, near its median and never between equal values."""
-    inside = positions[rows]
-    for axis in np.argsort(-np.ptp(inside, axis=0)):
-        values = inside[:, axis]
-        median = np.partition(values, len(rows) // 2)[len(rows) // 2]
-        for lower in sorted(
-            (values < median, values <= median), key=lambda side: abs(2 * side.sum() - len(rows))
-        ):
-            if smallest <= lower.sum() <= len(rows) - smallest:
-                return rows[lower], rows[~lower]
-    return None
-
-
-def partition(
-    positions: Floats, smallest: int, largest: float, widest: float = np.inf
-) -> Iterator[Integers]:
-    """The rows of each cell. Cells that are too large or wide are halved, down to `smallest`."""
-    pending: list[Integers] = [np.arange(len(positions))]
-    while pending:
-        rows = pending.pop()
-        coarse = len(rows) > largest or np.ptp(positions[rows], axis=0).max() > widest
-        if coarse and len(rows) >= 2 * smallest and (halves := _halve(positions, rows, smallest)):
-            pending += halves[::-1]
-        else:
-            yield rows
 
 
 def _trend_basis(columns: Floats) -> Floats:
     """Orthonormal columns that span the centred ones."""
     basis, sizes, _ = np.linalg.svd(columns - columns.mean(axis=0), full_matrices=False)
-    return basis[:, sizes > 1e-12]
+    return basis[:, sizes > 1e-9 * sizes[0] + 1e-14]
 
 
 def _fit_trend(scores: Floats, positions: Floats) -> tuple[Floats, float]:
@@ -72,6 +47,35 @@ def _fit_trend(scores: Floats, positions: Floats) -> tuple[Floats, float]:
         return residuals, n * (bearable / steepness) ** (d / 2)
     straight = _trend_basis(centred)
     return spread - straight @ (straight.T @ spread), n
+
+
+def _is_wavy(scores: Floats, positions: Floats, rows: Integers) -> bool:
+    """Whether a margin bends within the cell more than a parabola can follow, beyond chance."""
+    centred = positions[rows] - positions[rows].mean(axis=0)
+    unit = centred / (np.abs(centred).max(axis=0) + 1e-300)
+    waves = np.cos(np.arccos(unit)[:, :, None] * np.arange(3, 3 + min(8, len(rows) // 8)))
+    low = _trend_basis(np.hstack([unit, unit**2]))
+    high = _trend_basis(np.hstack([low, waves.reshape(len(rows), -1)]))
+    spread = scores[rows] - scores[rows].mean(axis=0)
+    by_low, by_high = (((basis.T @ spread) ** 2).sum(axis=0) for basis in (low, high))
+    left = ((spread**2).sum(axis=0) - by_high) / max(len(rows) - high.shape[1] - 1, 1)
+    extra = high.shape[1] - low.shape[1]
+    return extra > 0 and bool((by_high - by_low > chdtri(extra, 1e-3) * left + 1e-9).any())
+
+
+def _varies_enough(scores: Floats, rows: Integers) -> bool:
+    """A rare event needs a larger cell: with few events the estimate is pulled towards zero."""
+    sample = scores[rows]
+    off_mode = (sample != np.partition(sample, len(rows) // 2, axis=0)[len(rows) // 2]).sum(axis=0)
+    return bool(off_mode.min() >= min(_LEAST_OFF_MODE, len(rows) // 3))
+
+
+def _can_bear_a_fit(scores: Floats, least: int, rows: Integers) -> bool:
+    return len(rows) >= least and _varies_enough(scores, rows)
+
+
+def _has_more_than(count: float, rows: Integers) -> bool:
+    return len(rows) > count
 
 
 def _has_many_ties(values: Floats) -> bool:
@@ -98,6 +102,20 @@ def _in_cell(responses: Floats, trend: Floats | None, measure: str) -> Floats | 
     return rho + 3 * (rho - tau) / (n - 2)  # Hoeffding's unbiased form of Spearman's rho
 
 
+def _warn_of_leftover_trend(residuals: Floats, covariate: Floats) -> None:
+    """Neighbouring rows should be unrelated once the trend is out, unless it is too fast to fit."""
+    order = covariate.argsort()
+    distinct, ordered = np.diff(covariate[order]) > 0, residuals[order]
+    before, after = ordered[:-1][distinct], ordered[1:][distinct]
+    alike = (before * after).sum(axis=0) / np.sqrt(((before * after) ** 2).sum(axis=0) + 1e-12)
+    if (alike > 3.5).all():
+        warnings.warn(
+            "both responses move faster with the covariate than these rows can resolve, or are "
+            "serially correlated; the curve may read that as dependence",
+            stacklevel=4,
+        )
+
+
 def pseudo_values(x: Floats, y: Floats, positions: Floats, measure: str) -> Floats:
     """NaN for the rows of a cell in which a response does not vary."""
     n, d = positions.shape
@@ -105,16 +123,30 @@ def pseudo_values(x: Floats, y: Floats, positions: Floats, measure: str) -> Floa
         [ndtri(concordance.uniform_scores(sort_levels(each))) for each in (x, y)]
     )
     smallest, pseudo = _SMALLEST_CELL + 2 * (d - 1), np.empty(n)
-    for wide in partition(
-        positions, 3 * smallest // 2, 5 * np.sqrt(n), _WIDEST_CELL if d == 1 else 0.75
-    ):
+    leftover = np.empty((n, 2))
+    largest, widest = 5 * np.sqrt(n), _WIDEST_CELL if d == 1 else 0.75
+    checks = (
+        partial(_can_bear_a_fit, scores, 3 * smallest // 2),
+        partial(_is_wavy, scores, positions),
+    )
+    for wide in partition(positions, smallest, largest, widest, *checks):
         inside, own = positions[wide], scores[wide]
-        residuals, largest = _fit_trend(own, inside)
+        residuals, gentle = _fit_trend(own, inside)
+        leftover[wide] = residuals
         # Detrending would break ties, and order both responses' tied rows by the covariate.
         tied = np.array([_has_many_ties(values) for values in own.T])
         responses = np.where(tied, own, residuals)
-        for part in partition(inside, smallest, min(largest, 5 * np.sqrt(n) / d**2), _WIDEST_CELL):
+        for part in partition(
+            inside,
+            smallest,
+            largest / d**2,
+            _WIDEST_CELL,
+            partial(_varies_enough, own),
+            must_split=partial(_has_more_than, gentle),
+        ):
             pseudo[wide[part]] = _in_cell(
                 responses[part], inside[part] if tied.any() else None, measure
             )
+    if d == 1:
+        _warn_of_leftover_trend(leftover, positions[:, 0])
     return pseudo

@@ -1,13 +1,14 @@
 """Maps a covariate, on whatever scale it comes, smoothly onto (0, 1)."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from copula_lib.numerics.arrays import Floats
-from copula_lib.ranks.columns import Column, as_column
+from copula_lib.ranks.columns import Column, coded_like
 
 OVERHANG = 0.1  # how far past the data, as a share of their range, a curve may be read
 _SHARES = np.linspace(0, 1, 41)
@@ -22,6 +23,7 @@ class Covariate:
 
     name: Hashable
     labels: tuple[Any, ...] | None
+    epoch: Any
     low: float
     high: float
     values: Floats | None  # the distinct values, if there are few
@@ -32,7 +34,7 @@ class Covariate:
         distinct = np.unique(column.values)
         few = distinct if len(distinct) <= _FEW_VALUES else None
         low, high = float(distinct[0]), float(distinct[-1])
-        plain = cls(column.name, column.labels, low, high, few)
+        plain = cls(column.name, column.labels, column.epoch, low, high, few)
         quantiles = distinct[np.rint(_SHARES * (len(distinct) - 1)).astype(int)]
 
         def unevenness(candidate: "Covariate") -> float:
@@ -48,7 +50,7 @@ class Covariate:
             if softness > 0
         ]
         return min(
-            (cls(column.name, column.labels, low, high, few, bend) for bend in bends),
+            (replace(plain, bend=bend) for bend in bends),
             key=unevenness,
         )
 
@@ -63,26 +65,31 @@ class Covariate:
 
     def locate(self, points: Any) -> Floats:
         """The positions of a user's points, which must lie in or near the data."""
-        values = as_column(points, self.name, self.labels).values
+        values = coded_like(points, self.name, self.labels, self.epoch)
         positions, linear = self.position(values), (values - self.low) / (self.high - self.low)
         for at in np.flatnonzero(~(np.abs(linear - 0.5) <= 0.5 + OVERHANG))[:1]:
+            low, high = self._as_given(np.array([self.low, self.high]))
             raise ValueError(
-                f"{self.name!r} = {values[at]:g} is missing or far outside the data, "
-                f"which run from {self.low:g} to {self.high:g}"
+                f"{self.name!r} = {points[at]} is missing or far outside the data, "
+                f"which run from {low} to {high}"
             )
         return positions.clip(-OVERHANG, 1 + OVERHANG)
 
+    def _as_given(self, values: Floats) -> Any:
+        if self.labels is not None:
+            return [self.labels[int(code)] for code in values]
+        return values if self.epoch is None else self.epoch + pd.to_timedelta(values.round(3), "s")
+
     def grid(self, size: int) -> Any:
         """Points across the data, evenly spread in position; or each value, if there are few."""
-        if self.labels is not None:
-            codes = np.arange(self.low, self.high + 1) if self.values is None else self.values
-            return [self.labels[int(code)] for code in codes]
         if self.values is not None:
-            return self.values
-        if self.bend is None:
-            return np.linspace(self.low, self.high, size)
-        function, centre, softness = self.bend
-        ends = function((np.array([self.low, self.high]) - centre) / softness)
-        return (centre + softness * _INVERSES[function](np.linspace(ends[0], ends[1], size))).clip(
-            self.low, self.high
-        )
+            values = self.values
+        elif self.labels is not None:
+            values = np.arange(self.low, self.high + 1)
+        elif self.bend is None:
+            values = np.linspace(self.low, self.high, size)
+        else:
+            function, centre, softness = self.bend
+            ends = function((np.array([self.low, self.high]) - centre) / softness)
+            values = centre + softness * _INVERSES[function](np.linspace(ends[0], ends[1], size))
+        return self._as_given(values.clip(self.low, self.high))

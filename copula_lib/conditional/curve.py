@@ -40,7 +40,8 @@ class Curve:
         given = ", ".join(str(each.name) for each in self.covariates)
         return (
             f"Curve({self.measure} of {self.responses[0]} and {self.responses[1]} given {given}, "
-            f"method={self.method}, n={self.n}, dropped={self.dropped})"
+            f"method={self.method}, n={self.n}, dropped={self.dropped}, "
+            f"uninformative={self.uninformative})"
         )
 
     def grid(self, size: int | None = None) -> pd.DataFrame:

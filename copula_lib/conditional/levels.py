@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from copula_lib.conditional.cells import partition
+from copula_lib.conditional.partition import partition
 from copula_lib.numerics.arrays import Floats
 
 _SMALLEST_LEVEL = 6
 _NEIGHBOURHOOD = 150  # rows, at least, over which a noise variance is averaged
+_ROWS_PER_KURTOSIS = 15
 _LARGEST_MEASURE = 0.999
 _LEAST_NOISE = 0.02
 
@@ -42,9 +43,13 @@ class CovariateLevels:
         squares = np.add.reduceat((pseudo[rows] - np.repeat(estimates, sizes)) ** 2, starts)
 
         # A level's own variance moves with its estimate, and weighting by it would bias the fit.
+        # Heavy tails, as of rare events, take more rows to give a steady variance.
+        deviations = (pseudo - pseudo.mean()) ** 2
+        kurtosis = (deviations**2).mean() / deviations.mean() ** 2
+        needed = max(_NEIGHBOURHOOD, n / 50, _ROWS_PER_KURTOSIS * kurtosis)
         distances = ((centres[:, None] - centres) ** 2).sum(axis=2)
         nearest = distances.argsort(axis=1)
-        enough = (sizes[nearest].cumsum(axis=1) < max(_NEIGHBOURHOOD, n / 50)).sum(axis=1)
+        enough = (sizes[nearest].cumsum(axis=1) < needed).sum(axis=1)
         reach = np.sort(distances, axis=1)[range(len(sizes)), enough.clip(max=len(sizes) - 1)]
         kernel = np.exp(-0.5 * distances / (reach[:, None] + 1e-12))
         pilot = (kernel @ (sizes * estimates) / (kernel @ sizes)).clip(

@@ -148,7 +148,9 @@ class RankPosterior:
 
         `given` maps columns to a value, or to a range (lowest, highest) with None for an open end.
         """
-        return self._predictive.draw(n, given or {}, np.random.default_rng(seed))
+        return self._predictive.draw(
+            n, {} if given is None else dict(given), np.random.default_rng(seed)
+        )
 
     def predictive_check(
         self,

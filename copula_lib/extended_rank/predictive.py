@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from copula_lib.numerics.checks import check_count
 from copula_lib.numerics.normal import UNBOUNDED
 from copula_lib.numerics.stream import new_stream
 from copula_lib.numerics.truncated import draw_truncated
-from copula_lib.ranks.columns import Column
+from copula_lib.ranks.columns import Column, coded_like
 from copula_lib.ranks.levels import Levels, sort_levels
 from copula_lib.ranks.table import MAX_CELLS, position_of, take_rows
 
@@ -53,15 +52,11 @@ class Predictive:
         return to_matrices(self.pairs[:, draws], len(self.coded))[:, positions][:, :, positions]
 
     def _code(self, j: int, value: Any) -> float:
-        column, series = self.coded[j], self.data.iloc[:, j]
-        if column.labels is not None and value in column.labels:
-            return column.labels.index(value)
-        if series.dtype.kind in "mM":
-            return (pd.Series([value], dtype=series.dtype)[0] - series.min()).total_seconds()
-        if column.labels is None and isinstance(value, Real | np.bool_) and value == value:
-            return float(value)
-        allowed = f"one of {column.coding}" if column.labels else "a number"
-        raise ValueError(f"given {column.name!r} must be {allowed}; got {value!r}")
+        column = self.coded[j]
+        (code,) = coded_like([value], column.name, column.labels, column.epoch)
+        if np.isnan(code):
+            raise ValueError(f"given {column.name!r} is missing; leave it out")
+        return code
 
     def _box(self, j: int, wanted: Any) -> tuple[float, float]:
         """The latent interval of a range of values; an unseen value spans its two neighbours."""

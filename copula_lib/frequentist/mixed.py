@@ -117,6 +117,9 @@ def mixed_correlation(
     `ordinal` or `continuous` to overrule that. `order` maps text columns to their levels.
     """
     frame, columns = as_table(table, order)
+    ordinal, continuous = (
+        [each] if isinstance(each, str) else each for each in (ordinal, continuous)
+    )
     for name in (*ordinal, *continuous):
         if name not in frame.columns or (name in ordinal and name in continuous):
             raise ValueError(f"{name!r} must be a column, and either ordinal or continuous")

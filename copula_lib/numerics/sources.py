@@ -51,7 +51,11 @@ def source_closure(files: Iterable[Path], roots: Iterable[Path] = ()) -> list[Pa
         seen[file] = None
         if file.suffix not in (".py", ".pyi"):
             continue
-        for level, name in _imports(file.read_bytes()):
+        try:
+            imports = _imports(file.read_bytes())
+        except SyntaxError as error:
+            raise ValueError(f"{file.name}, line {error.lineno}: {error.msg}") from None
+        for level, name in imports:
             if level:
                 folders = [file.parents[level - 1]]
             else:

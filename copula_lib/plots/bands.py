@@ -16,10 +16,13 @@ _FEW_VALUES = 12
 
 def draw_bands(axes: Axes, at: Any, bands: pd.DataFrame, method: str) -> None:
     """A line with bands; for a covariate with few values or with labels, a bar at each."""
-    color, at = method_looks([method])[method]["color"], np.asarray(at)
-    discrete = len(at) <= _FEW_VALUES or at.dtype.kind not in "fiu"
-    if at.dtype.kind not in "fiu":
-        axes.set_xticks(range(len(at)), [wrap(label, 0.8 / len(at)) for label in at])
+    color, at = method_looks([method])[method]["color"], pd.Index(at)
+    discrete = len(at) <= _FEW_VALUES
+    if at.dtype.kind == "M":
+        axes.tick_params(axis="x", labelrotation=30)
+    elif at.dtype.kind not in "fiu":
+        ticks = range(0, len(at), 1 if discrete else len(at) // 4)
+        axes.set_xticks(ticks, [wrap(at[k], 0.8 / len(ticks)) for k in ticks])
         at = np.arange(len(at))
     axes.axhline(0, color=GREY, linewidth=0.6, linestyle="--")
     for prefix, alpha in _BANDS.items():
@@ -53,7 +56,7 @@ def curve(result: Any, level: float = 0.95) -> Figure:
         points = pd.DataFrame(centres | {covariate.name: at})
         draw_bands(axes, at, result.bands(points, level), result.method)
         held = [
-            f"{name} = {value if isinstance(value, str) else format(value, '.3g')}"
+            f"{name} = {format(value, '.3g') if isinstance(value, float) else value}"
             for name, value in centres.items()
             if name != covariate.name
         ]

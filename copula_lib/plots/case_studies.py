@@ -7,8 +7,6 @@ from matplotlib.figure import Figure
 from copula_lib.plots.bands import MEASURES, band_legend, draw_bands
 from copula_lib.plots.theme import BLUE, GREY, RED, headline, legend, panels, wrap, wrapped_panels
 
-_METHODS = {"gp": "Gaussian process", "betel": "BETEL", "spline": "Spline"}
-
 
 def histograms(counts: pd.DataFrame) -> Figure:
     groups = counts.groupby("column", sort=False)
@@ -60,7 +58,7 @@ def analysis(curves: pd.DataFrame, x: str, y: str, given: str, measure: str) -> 
     figure, (row,) = panels(1, len(groups), 0.32, sharey=True)
     for axes, (method, rows) in zip(row, groups, strict=True):
         draw_bands(axes, rows["at"], rows, method)
-        axes.set(title=_METHODS[method], xlabel=wrap(given, 1 / len(groups)))
+        axes.set(title=rows["label"].iloc[0], xlabel=wrap(given, 1 / len(groups)))
     row[0].set_ylabel(MEASURES[measure])
     headline(figure, f"{x} and {y} ({curves['n'].iloc[0]:,} rows)")
     band_legend(figure, 0.95)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -52,9 +53,11 @@ class Methods:
 
 def size_ticks(axes: Axes, sizes: Sequence[int], positions: Any) -> None:
     """Label as many of the sample sizes as fit."""
-    gap, shown = np.ptp(positions) / 8, [0]
+    inches = 0.8 * axes.get_position().width * mpl.rcParams["figure.figsize"][0]
+    digit, shown = np.ptp(positions) / inches * 0.55 * mpl.rcParams["font.size"] / 72, [0]
     for k in range(1, len(sizes)):
-        if positions[k] - positions[shown[-1]] >= gap:
+        digits = len(f"{sizes[k]}{sizes[shown[-1]]}") / 2 + 0.5
+        if positions[k] - positions[shown[-1]] >= digit * digits:
             shown.append(k)
     axes.set_xticks(positions[shown], [f"{sizes[k]}" for k in shown])
 

@@ -140,12 +140,16 @@ def method_looks(names: Iterable[str]) -> dict[str, dict[str, Any]]:
 
 
 def legend(figure: Figure, labels: Sequence[str], looks: Iterable[dict[str, Any]]) -> None:
-    room = 115 * figure.get_figwidth() / mpl.rcParams["font.size"]
-    columns = int(np.clip(room // (max(map(len, labels)) + 7), 1, len(labels)))
-    handles = [Line2D([], [], **look) for look in looks]
-    figure.legend(
-        handles, [wrap(label, 0.9) for label in labels], loc="outside lower center", ncols=columns
+    """Below the panels, in room of its own."""
+    size, texts = mpl.rcParams["font.size"], [wrap(label, 0.4) for label in labels]
+    longest = max(len(line) for text in texts for line in text.split("\n"))
+    columns = int(np.clip(115 * figure.get_figwidth() / size // (longest + 7), 1, len(texts)))
+    lines = max(
+        sum(text.count("\n") + 1.4 for text in part) for part in np.array_split(texts, columns)
     )
+    figure.set_figheight(figure.get_figheight() + (lines - 1.4) * 1.2 * size / 72)
+    handles = [Line2D([], [], **look) for look in looks]
+    figure.legend(handles, texts, loc="outside lower center", ncols=columns)
 
 
 @themed

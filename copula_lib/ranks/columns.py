@@ -6,7 +6,7 @@ pandas is imported only for input that is not a plain numeric array, which keeps
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Number
 from typing import TYPE_CHECKING, Any
 
@@ -38,6 +38,7 @@ class Column:
     name: Hashable
     values: Floats
     labels: tuple[Any, ...] | None = None
+    epoch: Any = None  # for dates and durations, the value from which seconds are counted
 
     def __post_init__(self) -> None:
         if not self.values.flags.carray:  # any other layout would be compiled for all over again
@@ -77,21 +78,29 @@ def _coded(series: pd.Series, name: Hashable, labels: Sequence[Any]) -> Column:
     codes = pd.Index(labels, dtype=object).get_indexer(series.astype(object))
     unknown = series[(codes < 0) & series.notna().to_numpy()]
     if len(unknown):
-        raise ValueError(f"column {name!r} holds {unknown.iloc[0]!r}, which its order leaves out")
+        raise ValueError(
+            f"column {name!r} has no level {unknown.iloc[0]!r} in its order, "
+            f"{' < '.join(map(str, labels))}"
+        )
     return Column(name, np.where(codes < 0, np.nan, codes), tuple(labels))
 
 
 def _from_series(series: pd.Series, name: Hashable, order: Sequence[Any] | None) -> Column:
     import pandas as pd
 
+    if isinstance(order, set | frozenset | str):
+        raise ValueError(f"the order of column {name!r} must be a list of levels, lowest first")
     if order is not None:
         return _coded(series, name, list(order))
     if isinstance(series.dtype, pd.CategoricalDtype) and series.dtype.ordered:
         return _coded(series, name, series.dtype.categories.tolist())
     if series.dtype.kind in "fiub":
         return Column(name, series.to_numpy(dtype=float, na_value=np.nan))
+    if pd.api.types.infer_dtype(series) in ("date", "datetime"):
+        series = pd.to_datetime(series)
     if series.dtype.kind in "mM":
-        return Column(name, (series - series.min()).dt.total_seconds().to_numpy(dtype=float))
+        epoch = pd.Timestamp(0, tz=series.dt.tz) if series.dtype.kind == "M" else pd.Timedelta(0)
+        return Column(name, (series - epoch).dt.total_seconds().to_numpy(dtype=float), None, epoch)
     if series.dtype.kind == "c":
         raise ValueError(f"column {name!r} holds complex numbers, which have no order")
     levels = series.dropna().unique().tolist()
@@ -125,6 +134,23 @@ def as_column(data: Any, name: Hashable, order: Sequence[Any] | None = None) -> 
     return column
 
 
+def coded_like(points: Any, name: Hashable, labels: Sequence[Any] | None, epoch: Any) -> Floats:
+    """Further values of a column that has these labels or this epoch, on the column's own scale."""
+    import pandas as pd
+
+    if epoch is None:
+        column = as_column(points, name, labels)
+        if column.labels != labels or column.epoch is not None:
+            raise ValueError(f"values of {name!r} must be numbers; got {points[0]!r}")
+        return column.values
+    if pd.api.types.infer_dtype(points) in ("integer", "floating"):
+        raise ValueError(f"values of {name!r} must be dates or durations, as in the data")
+    if isinstance(epoch, pd.Timedelta):
+        return as_column(pd.to_timedelta(points), name).values
+    dates = pd.DatetimeIndex(points)
+    return as_column(dates if dates.tz else dates.tz_localize(epoch.tz), name).values
+
+
 def require_variation(column: Column) -> None:
     """Refuse a column that is empty or constant."""
     if column.gaps == len(column.values):
@@ -154,7 +180,7 @@ def complete_rows(
         gaps = np.isnan([column.values for column in columns]).any(axis=0)
         for column in columns:
             require_variation(column)
-        columns = [Column(column.name, column.values[~gaps], column.labels) for column in columns]
+        columns = [replace(column, values=column.values[~gaps]) for column in columns]
     if (kept := len(columns[0].values)) < least:
         names = " and ".join(repr(column.name) for column in columns)
         raise ValueError(

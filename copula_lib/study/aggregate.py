@@ -44,6 +44,14 @@ def _small_tables(plan: Json, store: Store, folder: Path) -> dict[str, pd.DataFr
     for method, count in attempted.items():
         if count and failed[method] == count:
             first = next(row for row in rows["failures"] if row["method"] == method)
+            # The cause may lie outside the code, so the next run must try again.
+            for cell in cells:
+                for stage, parts in (
+                    ("fits", cell["fits"][method]),
+                    ("measures", cell["measures"]),
+                ):
+                    for batch, *_ in parts:
+                        store.output(stage, batch).unlink(missing_ok=True)
             raise ValueError(
                 f"method {method} failed on every replicate: {first['message']}\n"
                 f"See it fail with: copula-lib replay {shlex.quote(str(folder))} --method {method} "

@@ -1,5 +1,6 @@
 """Liseo's opening figure and the conditional analyses, as tables."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -41,3 +42,9 @@ def analyse_example(output: Path, seed: int, path: Path, analysis: dict[str, Any
         bands = curve.bands().reset_index(names="at")
         tables.append(bands.assign(method=method, n=curve.n, dropped=curve.dropped))
     write_csv(pd.concat(tables), output, "%.6g")
+
+
+def drop_unlisted(folder: Path, listed: Iterable[Path]) -> None:
+    """Remove the curves of analyses that have left the config, so that none is published."""
+    for path in set(folder.glob("*.csv")) - {folder / each.name for each in listed}:
+        path.unlink()

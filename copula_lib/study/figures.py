@@ -6,7 +6,8 @@ from typing import Any
 from copula_lib.plots import case_studies, comparison, conditional_study, posterior
 from copula_lib.plots.theme import Figures, save, styled
 from copula_lib.study.manifest import read_manifest
-from copula_lib.study.paper import labelled
+from copula_lib.study.results import labelled
+from copula_lib.study.settings.methods import BUILT_IN
 from copula_lib.tables.atomic import whole_folder
 from copula_lib.tables.writing import read_result
 
@@ -44,6 +45,7 @@ def _examples(folder: Path) -> Figures:
     yield "opening", case_studies.opening(read_result(folder / "opening.csv"))
     for analysis in read_manifest(folder)["config"]["examples"]["analyses"]:
         curves = read_result(folder / "analyses" / f"{analysis['name']}.csv")
+        curves["label"] = [BUILT_IN["conditional"][name].label for name in curves["method"]]
         yield (
             analysis["name"],
             case_studies.analysis(

@@ -1,7 +1,6 @@
 """Applies one method to a batch of replicates. Every replicate leaves a record."""
 
 import math
-import sys
 from collections.abc import Callable
 from importlib import import_module
 from itertools import chain
@@ -11,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from copula_lib.study.loading import loaded, refuse_untracked
+from copula_lib.study.loading import loaded, watch_untraced
 from copula_lib.study.seeds import METHOD, replicate_rng, scenario_entropy
 from copula_lib.study.store import Json, Store, write_batch
 
@@ -50,7 +49,7 @@ def _as_records(rows: list[Json], numbers: tuple[str, ...]) -> np.ndarray:
 
 def fit(spec: Json, output: Path) -> None:
     design, method, sources = import_module(spec["design"]), spec["method"], spec["code"]["files"]
-    modules_before = set(sys.modules)
+    refuse_untraced = watch_untraced(method, sources)
     cold = method["function"].startswith("copula_lib.")
 
     def compute(piece: Json) -> np.ndarray:
@@ -66,7 +65,7 @@ def fit(spec: Json, output: Path) -> None:
                 )
                 cold = False
             rows.append(row | {"truth": truth})
-        refuse_untracked(method, modules_before, sources)
+        refuse_untraced()
         return _as_records(rows, ("truth", *design.FIELDS, "seconds"))
 
     with loaded(method, sources) as function, Store(output.parents[1]).reader("samples") as read:

@@ -49,12 +49,23 @@ def loaded(method: Json, sources: Sequence[str]) -> Iterator[Callable[..., Any]]
         yield partial(function, **method["options"])
 
 
-def refuse_untracked(method: Json, before: set[str], sources: Sequence[str]) -> None:
-    """Stop if the method loaded a file whose later changes would go unnoticed."""
-    for name in set(sys.modules) - before:
-        file = Path(getattr(sys.modules[name], "__dict__", {}).get("__file__") or "")
-        if file.is_file() and is_users(file) and str(file.resolve()) not in sources:
-            raise ValueError(
-                f"method {method['name']} loaded {file} in a way that cannot be traced; "
-                "list that file under the method's `sources`"
-            )
+def watch_untraced(method: Json, sources: Sequence[str]) -> Callable[[], None]:
+    """A check that raises if code has since run from a file whose changes would go unnoticed."""
+    executed: set[str] = set()
+
+    def listen(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "exec":
+            executed.add(getattr(arguments[0], "co_filename", ""))
+
+    def check() -> None:
+        while executed:
+            file = Path(executed.pop())
+            if file.is_file() and is_users(file) and str(file.resolve()) not in sources:
+                raise ValueError(
+                    f"method {method['name']} loaded {file} in a way that cannot be traced; "
+                    "list that file under the method's `sources`"
+                )
+
+    if ".py:" in method["function"]:
+        sys.addaudithook(listen)
+    return check

@@ -6,6 +6,7 @@ from pathlib import Path
 from copula_lib.numerics.checks import check_choice, check_count
 from copula_lib.study.fingerprint import fingerprint
 from copula_lib.study.loading import loaded
+from copula_lib.study.manifest import read_manifest
 from copula_lib.study.seeds import METHOD, replicate_rng, scenario_entropy
 from copula_lib.study.simulate import draw_replicates
 from copula_lib.study.store import Json, Store
@@ -21,7 +22,8 @@ def replay(folder: Path, name: str, cell_index: int, replicate: int) -> Json:
     latest = store.folder / "aggregate.stamp"
     if not latest.exists():
         raise ValueError(f"{folder} holds no study; name a folder such as results/comparison")
-    plan = store.spec(latest.read_text().split()[0])
+    finished = (folder / "manifest.json").exists()  # else the latest run failed
+    plan = store.spec(read_manifest(folder)["plan"] if finished else latest.read_text().split()[0])
     methods = {method["name"]: method for method in plan["methods"]}
     check_choice("method", name, methods)
     check_count("cell", cell_index, least=0, most=len(plan["cells"]) - 1)

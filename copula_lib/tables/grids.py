@@ -55,7 +55,11 @@ def _header_at(head: Sequence[Sequence[str]], width: int, stated: int | None) ->
         names = pa.array([head[at][k].strip() for k in filled[at]])
         numbers = pc.sum(looks_numeric(names)).as_py()
         above = next((k for k in range(at - 1, -1, -1) if filled[k]), None)
-        if not numbers or (above is None and 2 * numbers < len(names)):
+        # Only numbers in the rows below set a header of words apart from them.
+        below = pa.array([cell.strip() for row in head[at + 1 :] for cell in row], pa.string())
+        if (not numbers and pc.any(looks_numeric(below)).as_py()) or (
+            above is None and 2 * numbers < len(names)
+        ):
             return at
         # R's write.table leaves the row names' column out of the header; a name may be lacking too.
         if above is not None and len(filled[above]) >= max(2, len(used) - 1):
@@ -84,7 +88,7 @@ def _grid(
     for k, (name, column) in enumerate(zip_longest(names, cells, fillvalue="")):
         if isinstance(column, str) or not (name or pc.any(filled[k]).as_py()):
             continue
-        last = pc.utf8_lower(column[-1:])
+        last = pc.utf8_rtrim(pc.utf8_lower(column[-1:]), ":. ")
         if pc.is_in(last, _TOTALS)[0].as_py() and pc.sum(pc.equal(column, column[-1])).as_py() == 1:
             raise ValueError(
                 f"row {rows[-1]} looks like a summary ({column[-1].as_py()!r}); delete it"

@@ -13,7 +13,7 @@ import pyarrow as pa
 from copula_lib.extended_rank.chain import Chain, Prior
 from copula_lib.extended_rank.posterior import RankPosterior
 from copula_lib.extended_rank.scan import Ordering
-from copula_lib.ranks.columns import Column
+from copula_lib.ranks.columns import as_column
 from copula_lib.ranks.levels import sort_levels
 from copula_lib.tables.atomic import whole_file
 
@@ -23,7 +23,10 @@ _STATE = ("latent", "precision", "collapsed", "stream")
 
 
 def _to_arrow(frame: pd.DataFrame) -> bytes:
-    table, sink = pa.Table.from_pandas(frame), pa.BufferOutputStream()
+    try:
+        table, sink = pa.Table.from_pandas(frame), pa.BufferOutputStream()
+    except (pa.ArrowException, TypeError) as error:
+        raise ValueError(f"cannot save data that are sparse or of mixed types: {error}") from None
     with pa.ipc.new_file(sink, table.schema) as writer:
         writer.write_table(table)
     return sink.getvalue().to_pybytes()
@@ -47,7 +50,6 @@ def save_posterior(posterior: RankPosterior, path: str | os.PathLike[str]) -> No
     arrays = {
         "pairs": posterior.pairs,
         "prior_scale": prior.scale,
-        "values": np.array([column.values for column in posterior.coded]),
         **{name: np.array([getattr(chain, name) for chain in posterior.chains]) for name in _STATE},
     }
     tables = {"data": data.set_axis(list(map(str, range(data.shape[1]))), axis=1)}
@@ -72,14 +74,16 @@ def _read(archive: Any, header: dict[str, Any]) -> RankPosterior:
     names = [tuple(name) if isinstance(name, list) else name for name in header["names"]]
     data = _from_arrow(archive["data.arrow"]).set_axis(names, axis=1)
     coded = []
-    for j, (name, values) in enumerate(zip(names, archive["values"], strict=True)):
+    for j, name in enumerate(names):
         if stored := archive.get(f"categories{j}.arrow"):
             ((kind, categories),) = _from_arrow(stored).items()
             data.isetitem(
                 j, pd.Categorical.from_codes(data.iloc[:, j], categories.array, kind == "ordered")
             )
         stored = archive.get(f"labels{j}.arrow")
-        coded.append(Column(name, values, stored and tuple(_from_arrow(stored)["label"])))
+        coded.append(
+            as_column(data.iloc[:, j], name, stored and list(_from_arrow(stored)["label"]))
+        )
     ordering = Ordering.of([sort_levels(column.values) for column in coded])
     prior, p = Prior(header["prior_df"], archive["prior_scale"]), len(names)
     states = [archive[name] for name in _STATE]

@@ -57,6 +57,10 @@ def _read_typed(path: Path) -> tuple[pd.DataFrame, Labels]:
         raise ValueError(f"not a readable Stata or SPSS file ({error})") from None
 
 
+def _listed(values: Any) -> list[Any]:
+    return list(values) if pd.api.types.is_list_like(values) else [values]
+
+
 def _numbers(codes: Iterable[str]) -> list[float]:
     found = []
     for code in codes:
@@ -80,6 +84,8 @@ def _labelled(series: pd.Series, labels: Mapping[Any, str], codes: Collection[st
 
 
 def _ordered(series: pd.Series, levels: Sequence[Any], rows: Any) -> pd.Series:
+    if isinstance(levels, set | frozenset | str):
+        raise ValueError(f"the order of column {series.name!r} must be a list, lowest first")
     names = cells.clean(pa.array(map(str, levels))).to_pylist()
     if len(set(names)) < len(names):
         raise ValueError(f"the order of column {series.name!r} names a level twice")
@@ -88,6 +94,7 @@ def _ordered(series: pd.Series, levels: Sequence[Any], rows: Any) -> pd.Series:
         if series.dtype.kind in "fiu"
         else series.astype("str")
     )
+    text = text.where(text.isin(names), text.str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True))
     for at in np.flatnonzero(series.notna() & ~text.isin(names))[:1]:
         raise ValueError(
             f"row {rows[at]}, column {series.name!r}: {text[at]!r} is not in its stated order"
@@ -132,7 +139,9 @@ def _read(
     decimal: str | None,
 ) -> dict[str, pd.Series]:
     codes = {
-        name: [str(code) for code in (*missing.get(None, ()), *missing.get(name, ()))]
+        name: [
+            str(code) for code in (*_listed(missing.get(None, ())), *_listed(missing.get(name, ())))
+        ]
         for name in chosen
     }
     text = {
@@ -153,7 +162,10 @@ def _read(
         else:
             series = text[name].to_pandas() if name in text else frame[name].reset_index(drop=True)
         if codes[name]:
-            series = series.mask(series.isin([*codes[name], *_numbers(codes[name])]))
+            numbers = _numbers(codes[name])  # Stata stores 99.9 in single precision
+            series = series.mask(
+                series.isin([*codes[name], *numbers, *np.array(numbers, np.float32).tolist()])
+            )
         series = series.rename(name)
         if name in labels and series.dtype.kind in "fiu":
             series = _labelled(series, labels[name], codes[name])
@@ -182,7 +194,7 @@ def read_table(
     order : maps a column to its levels, lowest first.
     missing : codes for a gap, such as 99; or a mapping from columns (None for all) to codes.
     decimal : "." or ",", needed only where the file leaves it in doubt.
-    raw : return every column as it stands in the file, untyped and unchecked.
+    raw : return every column untyped and unchecked, changed only in its decimal mark.
     """
     path = Path(path)
     if decimal is not None:
@@ -190,9 +202,12 @@ def read_table(
     try:
         grid, source, labels = _load(path, sheet, header_row, encoding)
         if raw:
-            return source
-        left_out = {find_column(name, source) for name in exclude}
-        chosen = [find_column(name, source) for name in (source if columns is None else columns)]
+            commas = grid.separator == ";" or decimal == ","
+            return source.replace(r"^([-+]?\d+),(\d+)$", r"\1.\2", regex=True) if commas else source
+        left_out = {find_column(name, source) for name in _listed(exclude)}
+        chosen = [
+            find_column(name, source) for name in _listed(source if columns is None else columns)
+        ]
         if len(set(chosen)) < len(chosen):
             raise ValueError(f"a column is named twice in {', '.join(chosen)}")
         by_column = missing if isinstance(missing, Mapping) else {None: missing}

@@ -62,7 +62,7 @@ def write_latex(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
         " & ".join(map(_latex_cell, row)) + r" \\"
         for row in (table.columns, *table.itertuples(index=False))
     )
-    numeric = (table[name].astype(str).str.match(r"-?\d").any() for name in table)
+    numeric = (cells.astype(str).str.match(r"-?\d").any() for _, cells in table.items())
     columns = "".join("r" if each else "l" for each in numeric)
     lines = [rf"\begin{{longtable}}{{{columns}}}", r"\toprule", head, r"\midrule", r"\endhead"]
     write_text(path, "\n".join([*lines, *body, r"\bottomrule", r"\end{longtable}", ""]))

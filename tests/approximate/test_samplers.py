@@ -77,3 +77,10 @@ def test_adaptation_rescues_a_large_sample_under_a_vague_prior():
     assert posterior.ess > 600
     assert (abs(posterior.mean - np.linalg.lstsq(design, y)[0]) < 0.2 * sd).all()
     assert posterior.sd == pytest.approx(sd, rel=0.12)
+
+
+def test_a_prior_that_seldom_meets_the_hull():
+    x = np.random.default_rng(1).normal(size=300)
+    prior = [stats.norm(0, 100), stats.uniform(0, 1000)]
+    posterior = cl.bcel(lambda m: np.c_[x - m[0], (x - m[0]) ** 2 - m[1]], prior, seed=1)
+    assert posterior.ess > 2000 and posterior.mean == pytest.approx([x.mean(), x.var()], abs=0.03)

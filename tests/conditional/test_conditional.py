@@ -173,3 +173,44 @@ def test_gaps_are_counted_and_bad_input_is_named(sample):
     ]:
         with pytest.raises(ValueError, match=message):
             call()
+
+
+@pytest.mark.parametrize("cycles", [10, 16])
+def test_a_shared_seasonal_trend_is_not_read_as_dependence(cycles):
+    def seasonal(z, w):
+        return z + 2 * np.sin(2 * np.pi * cycles * w)
+
+    _, coverage, bias = score([("normal", np.zeros_like)], 30, distort=seasonal)
+    assert abs(bias) < 0.04 and coverage > 0.88
+
+
+def test_a_trend_too_fast_for_the_rows_is_announced(sample):
+    x, y, w = sample
+    with pytest.warns(UserWarning, match="move faster with the covariate"):
+        cl.conditional_dependence(x + 2 * np.sin(1200 * w), y + 2 * np.sin(1200 * w), w)
+
+
+@pytest.mark.parametrize("prevalence", [0.05, 0.02])
+def test_rare_binary_responses(prevalence):
+    joint = cl.family("normal").cdf(prevalence, prevalence, 0.5)
+    phi = (joint - prevalence**2) / (prevalence * (1 - prevalence))
+    _, coverage, bias = score(
+        [("normal", lambda w: 1 / 3 + 0 * w)],
+        100,
+        2000,
+        lambda z, w: z < ndtri(prevalence),
+        lambda tau: phi,
+    )
+    assert abs(bias) < 0.02 and coverage > 0.88
+
+
+@pytest.mark.parametrize("zone", [None, "Europe/Rome"])
+def test_dates_as_the_covariate(sample, zone):
+    x, y, w = sample
+    dates = pd.Timestamp("2020-01-01", tz=zone) + pd.to_timedelta(366 * w, "D")
+    curve = cl.conditional_dependence(x, y, dates, seed=1)
+    assert curve.predict(["2020-12-20"])["mean"].item() == pytest.approx(linear(0.97), abs=0.06)
+    assert curve.difference(dates.max(), dates.min()).mean == pytest.approx(0.6, abs=0.1)
+    assert curve.bands().index[-1].year == 2020
+    with pytest.raises(ValueError, match="far outside"):
+        curve.predict([pd.Timestamp("2050")])

@@ -52,7 +52,7 @@ def test_labels_fit(grid):
         for figure in (comparison.overview(table), next(comparison.against_n(table))[1]):
             FigureCanvasAgg(figure).draw()
             (legend,) = figure.legends
-            assert [text.get_text() for text in legend.texts] == table[
+            assert [text.get_text().replace("\n", " ") for text in legend.texts] == table[
                 "label"
             ].cat.categories.tolist()
             assert figure.bbox.padded(1).count_contains(legend.get_window_extent().corners()) == 4

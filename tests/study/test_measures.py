@@ -83,3 +83,11 @@ def test_an_archimedean_fit_is_recorded_as_its_tau():
 def test_the_true_spearmans_rho():
     scenario = {"family": "normal", "df": None, "scale": "rho", "strength": 0.9}
     assert truth(scenario) == pytest.approx(6 / np.pi * np.arcsin(0.45), abs=1e-7)
+
+
+@pytest.mark.parametrize("measure", ["kendall", "spearman"])
+def test_a_rank_posterior_is_recorded_on_the_estimands_scale(measure):
+    posterior = cl.dependence(*cl.sample("normal", 5000, rho=0.8, seed=1).T, measure, seed=1)
+    outcome = recorder({"scale": "rho"}, {"estimates": None})(posterior)
+    assert outcome["estimate"] == pytest.approx(0.8, abs=0.02)
+    assert outcome["upper"] - outcome["lower"] == pytest.approx(3.92 * outcome["se"], rel=0.05)

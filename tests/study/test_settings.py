@@ -37,6 +37,10 @@ def test_the_default_is_the_full_grid():
         ("comparison: {methods: [{name: hoff, options: {prior: 3}}]}", "allowed: prior_df"),
         ("comparison: {methods: [{name: a, function: 'absent.py:f'}]}", "no file absent.py"),
         ("comparison: {methods: [hoff, {name: hoff, label: x}]}", "two methods have the name"),
+        ("comparison: {methods: [{name: genest, options: {ties: x}}]}", "ties: .*'mid' or 'top'"),
+        ("comparison: {methods: [{name: hoff, options: {prior_df: -1}}]}", "greater than 1"),
+        ("comparison: {methods: [{name: hoff, sources: [absent.txt]}]}", "no file absent.txt"),
+        ("figures: {font: Timez}", "figures.font: must be an installed font"),
         ("conditional: {curves: [wave]}", "constant, linear"),
         (
             "examples: {analyses: [{name: a, file: absent.csv, x: a, y: b, given: c}]}",
@@ -49,3 +53,8 @@ def test_a_mistake_gives_one_line_with_the_key_and_what_is_allowed(changes, mess
     with pytest.raises(ValueError, match=message) as error:
         load_settings(ROOT / "config.yaml", yaml.safe_load(changes))
     assert "\n" not in str(error.value)
+
+
+def test_a_manifests_config_is_a_config():
+    resolved = load_settings(ROOT / "config.yaml", {}).model_dump(mode="json")
+    assert load_settings(ROOT / "config.yaml", resolved).model_dump(mode="json") == resolved

@@ -103,6 +103,8 @@ def test_value_labels_keep_their_coded_order(suffix, write, tmp_path):
         ("id,b\nx,2\ny,4\nTotal,6\n", "row 4 looks like a summary"),
         ("a,b\nYes,2\nyes,4\n", "spells one level two ways"),
         ("a,b\n", "no rows"),
+        ("id,b\n1,2\n2,4\nTotal:,6\n", "row 4 looks like a summary"),
+        ("a,,c\nyes,no,hi\nno,yes,lo\nyes,yes,lo\n", "column 2 has no name"),
         ("", "empty"),
         ("größe,b\n1,2\n".encode("cp1252"), "not utf-8 text.*--encoding"),
     ],
@@ -155,3 +157,13 @@ def test_users_text_stays_text_and_comes_back(tmp_path_factory, text):
     write_latex(table, folder / "t.tex")
     head = (folder / "t.tex").read_text(encoding="utf-8").splitlines()[2].removesuffix(r" & b \\")
     assert not re.search(r"(?<!\\)[$_%&]|<", head)
+
+
+@pytest.mark.parametrize("missing", [99.9, "99.9", [99.9], {"a": "99.9"}])
+def test_one_missing_code_in_any_form_meets_single_precision(missing, tmp_path):
+    pd.DataFrame({"a": [9, 99.9, 1], "b": 1}, dtype="float32").to_stata(tmp_path / "d.dta")
+    assert cl.read_table(tmp_path / "d.dta", missing=missing)["a"].isna().tolist() == [
+        False,
+        True,
+        False,
+    ]

@@ -154,3 +154,11 @@ def test_twenty_kills_and_a_full_disk_leave_the_same_summary(project, other):
     project.run()
     assert project.summary().equals(other.summary())
     pd.testing.assert_frame_equal(project.numbers(), other.numbers(), check_exact=True)
+
+
+def test_code_that_cannot_be_traced_must_be_listed(project):
+    (project.folder / "hidden.py").write_text("value = 0.3")
+    source = "import runpy\ndef mine(sample, rng):\n    return runpy.run_path('hidden.py')['value']"
+    (project.folder / "mine.py").write_text(source)
+    project.grid["methods"] = [{"function": "mine.py:mine"}]
+    assert "loaded hidden.py in a way that cannot be traced" in project.run(fails=True)

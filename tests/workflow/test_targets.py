@@ -131,8 +131,12 @@ def test_failures_are_recorded_and_replayed_and_total_failure_stops_the_run(proj
         and 'mine.py", line 3' in done.stderr
     )
 
+    project.run("comparison")
     project.grid["methods"][0]["options"]["rate"] = 1
-    assert "method mine failed on every replicate: AssertionError: drew" in project.run(fails=True)
+    for _ in range(2):  # the old figures must not pass for a finished run, nor the failure be kept
+        output = project.run("comparison", fails=True)
+        assert "method mine failed on every replicate: AssertionError: drew" in output
+        assert "localrule fit" in output
 
 
 def test_another_workflow_uses_ours_as_a_module(project):

@@ -8,18 +8,7 @@ rule analyse_survey:
             code_hash("survey", DATASETS["gss1994"]),
         ),
     output:
-        multiext(
-            RESULTS + "/survey/",
-            "manifest.json",
-            "posterior.zip",
-            "margins.csv",
-            "classical_regressions.csv",
-            "correlation.csv",
-            "regression.csv",
-            "partial_correlation.csv",
-            "check_degree.csv",
-            "check_income.csv",
-        ),
+        multiext(RESULTS + "/survey/", *SURVEY_FILES),
     log:
         RESULTS + "/logs/survey/analyse.log",
     benchmark:
@@ -67,12 +56,12 @@ rule analyse_example:
 rule gather_examples:
     """The opening figure's sample, and the manifest of all the examples."""
     input:
-        [f"{RESULTS}/examples/analyses/{each.name}.csv" for each in settings.examples.analyses],
+        analysis_files(),
         lambda _: stamp(
             "examples", "gather", [settings.seed, config["examples"]], code_hash("examples")
         ),
     output:
-        multiext(RESULTS + "/examples/", "manifest.json", "opening.csv"),
+        multiext(RESULTS + "/examples/", *EXAMPLE_FILES),
     log:
         RESULTS + "/logs/examples/gather.log",
     benchmark:

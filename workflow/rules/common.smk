@@ -19,6 +19,26 @@ config.update(settings.model_dump(mode="json"))
 RESULTS = settings.results
 STUDIES = ["comparison", "conditional", "unconditional"]
 TARGETS = [*STUDIES, "survey", "examples"]
+STUDY_FILES = [
+    "manifest.json",
+    "estimates.parquet",
+    "summary.csv",
+    "distributions.csv",
+    "zip.csv",
+    "failures.csv",
+]
+SURVEY_FILES = [
+    "manifest.json",
+    "posterior.zip",
+    "margins.csv",
+    "classical_regressions.csv",
+    "correlation.csv",
+    "regression.csv",
+    "partial_correlation.csv",
+    "check_degree.csv",
+    "check_income.csv",
+]
+EXAMPLE_FILES = ["manifest.json", "opening.csv"]
 LOCKS = []
 
 
@@ -100,3 +120,19 @@ def figure_pattern():
 def paper_outputs(folder, targets):
     figures = [f"{folder}/{target}/figures" for target in targets]
     return figures + [f"{folder}/{target}/tables" for target in targets if target != "examples"]
+
+
+def analysis_files():
+    return [f"{RESULTS}/examples/analyses/{each.name}.csv" for each in settings.examples.analyses]
+
+
+def all_outputs(*targets):
+    """Result files are named too: Snakemake would not remake one that a failed job left missing."""
+    files = paper_outputs(RESULTS, targets)
+    for target in targets:
+        if target in STUDIES:
+            names = STUDY_FILES
+        else:
+            names = SURVEY_FILES if target == "survey" else EXAMPLE_FILES
+        files += [f"{RESULTS}/{target}/{name}" for name in names]
+    return files + (analysis_files() if "examples" in targets else [])

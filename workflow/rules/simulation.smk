@@ -67,15 +67,7 @@ rule aggregate:
         batch_inputs,
         lambda w: stamp(w.study, "aggregate", spec_name(w), code_hash("aggregate")),
     output:
-        multiext(
-            RESULTS + "/{study}/",
-            "manifest.json",
-            "estimates.parquet",
-            "summary.csv",
-            "distributions.csv",
-            "zip.csv",
-            "failures.csv",
-        ),
+        multiext(RESULTS + "/{study}/", *STUDY_FILES),
     log:
         RESULTS + "/logs/{study}/aggregate.log",
     benchmark:

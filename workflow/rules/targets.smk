@@ -1,25 +1,25 @@
 rule comparison:
     """Gerard's comparison of Genest, polyserial and Hoff."""
     input:
-        paper_outputs(RESULTS, ["comparison"]),
+        all_outputs("comparison"),
 
 
 rule conditional:
     """Liseo's conditional curves, and the unconditional posteriors."""
     input:
-        paper_outputs(RESULTS, ["conditional", "unconditional"]),
+        all_outputs("conditional", "unconditional"),
 
 
 rule survey:
     """Hoff's survey analysis."""
     input:
-        paper_outputs(RESULTS, ["survey"]),
+        all_outputs("survey"),
 
 
 rule examples:
     """Liseo's opening figure, and the analyses listed in the config."""
     input:
-        paper_outputs(RESULTS, ["examples"]),
+        all_outputs("examples"),
 
 
 rule redraw:
@@ -31,7 +31,7 @@ rule redraw:
 rule publish:
     """Replace the published results by those of this run."""
     input:
-        paper_outputs(RESULTS, TARGETS),
+        all_outputs(*TARGETS),
     log:
         RESULTS + "/logs/publish.log",
     localrule: True
@@ -39,3 +39,10 @@ rule publish:
         targets=TARGETS,
     script:
         "../../scripts/publish.py"
+
+
+use rule publish as publish_comparison with:
+    input:
+        all_outputs("comparison"),
+    params:
+        targets=["comparison"],

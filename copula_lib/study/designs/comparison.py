@@ -1,6 +1,5 @@
 """Gerard's study: one copula draw, pushed through each pair of margins."""
 
-import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -37,37 +36,5 @@ def observer(view: Json) -> Callable[[Floats], Floats | None]:
     return observe
 
 
-def _converted(result: Json, source: str, target: str) -> Json:
-    """Between rho and tau = (2 / pi) asin(rho); the standard error follows by the delta method."""
-    if source == target:
-        return result
-    ends = {name: min(max(result[name], -1.0), 1.0) for name in ("estimate", "lower", "upper")}
-    if target == "rho":
-        slope = math.pi / 2 * math.cos(math.pi / 2 * ends["estimate"])
-        return (
-            result
-            | {name: math.sin(math.pi / 2 * end) for name, end in ends.items()}
-            | {"se": result["se"] * slope}
-        )
-    slope = 2 / math.pi / (math.sqrt(1 - ends["estimate"] ** 2) or math.nan)
-    return (
-        result
-        | {name: 2 / math.pi * math.asin(end) for name, end in ends.items()}
-        | {"se": result["se"] * slope}
-    )
-
-
 def recorder(scenario: Json, method: Json) -> Callable[[Any], Json]:
-    def record(result: Any) -> Json:
-        fields, scale = outcome.as_outcome(result), method["estimates"]
-        if hasattr(result, "family"):  # one of our estimates, which knows its own scale
-            scale, tau = result.family.parameter_name, result.family.tau
-            if scale == "theta":
-                slope = (tau(result.value + 1e-6) - result.tau) / 1e-6
-                fields |= {
-                    name: float(tau(fields[name])) for name in ("estimate", "lower", "upper")
-                }
-                fields, scale = fields | {"se": result.se * slope}, "tau"
-        return _converted(fields, scale, scenario["scale"])
-
-    return record
+    return partial(outcome.on_scale, source=method["estimates"] or "rho", target=scenario["scale"])

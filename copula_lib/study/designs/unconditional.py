@@ -1,6 +1,7 @@
 """Posteriors for Spearman's rho of one copula."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -29,4 +30,4 @@ def observer(view: Json) -> Callable[[Floats], Floats]:
 
 
 def recorder(scenario: Json, method: Json) -> Callable[[Any], Json]:
-    return outcome.as_outcome
+    return partial(outcome.on_scale, source=method["estimates"] or "spearman", target="spearman")

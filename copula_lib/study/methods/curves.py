@@ -1,6 +1,9 @@
 """Conditional Kendall's tau."""
 
+from typing import Annotated, Literal
+
 import numpy as np
+from annotated_types import Ge
 
 from copula_lib.conditional.curve import Curve
 from copula_lib.conditional.fit import conditional_dependence
@@ -10,10 +13,10 @@ from copula_lib.numerics.arrays import Floats
 def curve(
     sample: Floats,
     rng: np.random.Generator,
-    method: str = "gp",
-    mean: str = "linear",
-    shape: str | None = None,
-    draws: int | None = None,
+    method: Literal["gp", "betel", "spline"] = "gp",
+    mean: Literal["zero", "linear", "quadratic"] = "linear",
+    shape: Literal["increasing", "decreasing", "monotone", "convex", "concave"] | None = None,
+    draws: Annotated[int, Ge(100)] | None = None,
 ) -> Curve:
     x, y, given = sample[:, 0], sample[:, 1], sample[:, 2:]
     return conditional_dependence(

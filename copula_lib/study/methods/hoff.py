@@ -1,8 +1,9 @@
 """Hoff's rank likelihood: the posterior mean and central interval, from one chain."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from annotated_types import Ge, Gt
 
 from copula_lib.extended_rank.chain import Chain, Prior
 from copula_lib.extended_rank.scan import Ordering
@@ -32,8 +33,8 @@ def _outcome(draws: Floats, ess: float) -> dict[str, Any]:
 def hoff(
     sample: Floats,
     rng: np.random.Generator,
-    prior_df: float = 4,
-    ess: float = 100,
+    prior_df: Annotated[float, Gt(1)] = 4,
+    ess: Annotated[float, Gt(0)] = 100,
     max_scans: int = 100_000,
 ) -> dict[str, Any]:
     """Runs until the mean has an effective sample size of `ess`."""
@@ -51,9 +52,9 @@ def hoff(
 def gibbs(
     sample: Floats,
     rng: np.random.Generator,
-    prior_df: float = 4,
-    scans: int = 1000,
-    burn_in: int = 200,
+    prior_df: Annotated[float, Gt(1)] = 4,
+    scans: Annotated[int, Ge(10)] = 1000,
+    burn_in: Annotated[int, Ge(0)] = 200,
 ) -> dict[str, Any]:
     """The textbook sampler, started at the normal scores and run for a fixed length."""
     draws = _start(sample, rng, prior_df, moves=False).draw(burn_in + scans)[burn_in:, 0]

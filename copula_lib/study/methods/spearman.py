@@ -1,8 +1,10 @@
 """Posteriors for Spearman's rho."""
 
 from functools import lru_cache
+from typing import Annotated, Literal
 
 import numpy as np
+from annotated_types import Ge, Gt, Le
 
 from copula_lib.approximate.dependence import dependence
 from copula_lib.approximate.draws import Draws
@@ -11,7 +13,10 @@ from copula_lib.numerics.arrays import Floats
 
 
 def likelihood(
-    sample: Floats, rng: np.random.Generator, kind: str = "el", moment: str = "corrected"
+    sample: Floats,
+    rng: np.random.Generator,
+    kind: Literal["el", "betel"] = "el",
+    moment: Literal["corrected", "published"] = "corrected",
 ) -> Draws:
     return dependence(sample[:, 0], sample[:, 1], kind=kind, moment=moment, seed=rng)
 
@@ -38,7 +43,10 @@ def _reference_table(n: int, simulations: int) -> tuple[Floats, Floats]:
 
 
 def abc(
-    sample: Floats, rng: np.random.Generator, simulations: int = 60_000, keep: float = 0.005
+    sample: Floats,
+    rng: np.random.Generator,
+    simulations: Annotated[int, Ge(100)] = 60_000,
+    keep: Annotated[float, Gt(0), Le(1)] = 0.005,
 ) -> Draws:
     """Rejection ABC with the Gaussian copula as the working model."""
     parameters, summaries = _reference_table(len(sample), simulations)

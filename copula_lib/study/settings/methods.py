@@ -1,16 +1,19 @@
 """An entry of a study's `methods`: a built-in, or a function in the user's own file."""
 
-import ast
 import inspect
+import re
 from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, TypeAdapter, ValidationError
 
-from copula_lib.study.fingerprint import module_file
+from copula_lib.numerics.sources import source_closure
+from copula_lib.study.fingerprint import is_users, module_file
 from copula_lib.study.settings.section import Name, Section
+
+_PACKAGE = "copula_lib.study.methods."
 
 
 class BuiltIn(NamedTuple):
@@ -59,7 +62,7 @@ class Method(Section):
     label: str
     options: dict[str, JsonValue] = Field(default_factory=dict)
     rank_based: bool = False  # if so, one fit serves every continuous margin
-    estimates: Literal["rho", "tau"] = "rho"
+    estimates: Literal["rho", "tau", "spearman"] | None = None  # by default, the study's own
     sources: list[str] = Field(default_factory=list)  # more files that the results depend on
     cost: tuple[float, float] = Field((1e-3, 1e-6))
 
@@ -80,17 +83,36 @@ class Method(Section):
         return max(self.cost[0] + self.cost[1] * n, 1e-5)
 
 
-def _check_users(function: str, sources: Any) -> None:
-    where, name = function.rsplit(":", 1)
-    for file in (where, *(sources if isinstance(sources, list) else ())):
-        if not Path(str(file)).is_file():
+def _check_files(function: str, sources: Any) -> None:
+    where, _, name = function.rpartition(".py:")
+    listed = [f"{where}.py"] * bool(where) + (sources if isinstance(sources, list) else [])
+    files = [Path(str(file)) for file in listed]
+    for file in files:
+        if not file.is_file():
             raise ValueError(f"there is no file {file}")
-    try:
-        ast.parse(source := Path(where).read_bytes(), where)
-    except SyntaxError as error:
-        raise ValueError(f"{where}, line {error.lineno}: {error.msg}") from None
-    if name.encode() not in source:
-        raise ValueError(f"{where} has no function {name}")
+    closure = source_closure(files, [file.resolve().parent for file in files])
+    word = rb"\b%s\b" % re.escape(name.encode())
+    if where and not any(
+        re.search(word, file.read_bytes())
+        for file in closure
+        if is_users(file) or file == files[0].resolve()
+    ):
+        raise ValueError(f"{where}.py has no function {name}")
+
+
+def _check_options(function: str, options: Mapping[str, Any]) -> None:
+    module, name = function.split(":")
+    parameters = inspect.signature(getattr(import_module(module), name)).parameters
+    allowed = list(parameters)[2:]
+    for option, value in options.items():
+        if option not in allowed:
+            raise ValueError(f"unknown option {option!r}; allowed: {', '.join(allowed)}")
+        try:
+            TypeAdapter(parameters[option].annotation).validate_python(value, strict=True)
+        except ValidationError as error:
+            raise ValueError(
+                f"option {option}: {error.errors()[0]['msg']}; got {value!r}"
+            ) from None
 
 
 def resolve_method(study: str, entry: Any) -> Any:
@@ -99,29 +121,28 @@ def resolve_method(study: str, entry: Any) -> Any:
     if not isinstance(entry, Mapping):
         return entry
     function, known = str(entry.get("function", entry.get("name"))), BUILT_IN[study]
-    name = entry.get("name", function.rsplit(":", 1)[-1])
+    name, options = entry.get("name", function.rsplit(":", 1)[-1]), entry.get("options", {})
+    _check_files(function, entry.get("sources"))
     if ".py:" in function:
-        _check_users(function, entry.get("sources"))
         return {"name": name, "label": name, **entry}
-    built_in = known.get(function)
-    if function.startswith("copula_lib."):  # already resolved, as in a manifest
-        return entry
+    # A manifest's config names a built-in by its full path.
+    built_in = known.get(function) or {
+        _PACKAGE + each.function: each for each in known.values()
+    }.get(function)
     if built_in is None:
         raise ValueError(
             f"must be one of {', '.join(known)}, or have `function: file.py:name`; got {function!r}"
         )
-    module, attribute = f"copula_lib.study.methods.{built_in.function}".split(":")
-    options = entry.get("options", {})
-    if options and isinstance(options, Mapping):
-        allowed = list(inspect.signature(getattr(import_module(module), attribute)).parameters)[2:]
-        for option in options.keys() - set(allowed):
-            raise ValueError(f"unknown option {option!r}; allowed: {', '.join(allowed)}")
+    if entry.get("estimates") or not isinstance(options, Mapping):
+        raise ValueError(f"the built-in {function} takes a mapping of options, and no `estimates`")
+    if options:
+        _check_options(_PACKAGE + built_in.function, options)
     return {
         "name": name,
         "label": built_in.label if name == function else name,
         "rank_based": built_in.rank_based,
         "cost": built_in.cost,
         **entry,
-        "function": f"{module}:{attribute}",
-        "options": {**built_in.options, **options} if isinstance(options, Mapping) else options,
+        "function": _PACKAGE + built_in.function,
+        "options": {**built_in.options, **options},
     }

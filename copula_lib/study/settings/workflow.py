@@ -18,14 +18,29 @@ Level = Annotated[float, Field(gt=0, lt=1)]
 def _checked_folder(path: str) -> str:
     if "{" in path or "}" in path:
         raise ValueError("may not hold braces, which Snakemake reads as wildcards")
+    if any(each.is_file() for each in (Path(path), *Path(path).parents)):
+        raise ValueError(f"must be a folder; {path} is a file")
     if Path(path).resolve() == PACKAGE.parent / "results/published":
         raise ValueError("is for `make publish` alone; choose another folder")
     return str(Path(path))
 
 
+def _checked_font(name: str) -> str:
+    if name != "DejaVu Sans":  # which matplotlib brings along; importing it takes a while
+        from matplotlib import font_manager
+
+        try:
+            font_manager.findfont(font_manager.FontProperties([name]), fallback_to_default=False)
+        except ValueError:
+            raise ValueError(
+                f"must be an installed font, serif or sans-serif; got {name!r}"
+            ) from None
+    return name
+
+
 class Style(Section):
     width: float = Field(ge=3, le=30)
-    font: str
+    font: Annotated[str, AfterValidator(_checked_font)]
     font_size: float = Field(ge=4, le=30)
     formats: Annotated[list[Literal["pdf", "png", "svg"]], *GRID]
     dpi: int = Field(ge=30, le=1200)
