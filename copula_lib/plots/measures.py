@@ -53,7 +53,7 @@ class Methods:
 
 def size_ticks(axes: Axes, sizes: Sequence[int], positions: Any) -> None:
     """Label as many of the sample sizes as fit."""
-    inches = 0.8 * axes.get_position().width * mpl.rcParams["figure.figsize"][0]
+    inches = 1.05 * axes.get_position().width * mpl.rcParams["figure.figsize"][0]
     digit, shown = np.ptp(positions) / inches * 0.55 * mpl.rcParams["font.size"] / 72, [0]
     for k in range(1, len(sizes)):
         digits = len(f"{sizes[k]}{sizes[shown[-1]]}") / 2 + 0.5
