@@ -13,7 +13,7 @@ from copula_lib.numerics.arrays import Floats
 
 MEANS = {"zero": -1, "linear": 1, "quadratic": 2}  # the degree of each
 _LENGTHS = {1: np.geomspace(0.035, 0.9, 9), 2: np.geomspace(0.12, 1.6, 5)}
-_USUAL_LENGTH, _LENGTH_SPREAD = 0.25, 0.55  # a log-normal prior, for one covariate
+_USUAL_LENGTH, _LENGTH_SPREAD = 0.38, 0.55  # a log-normal prior, for one covariate
 _SAMPLED_LENGTHS = 48  # for three or more covariates, where a grid would be too large
 
 

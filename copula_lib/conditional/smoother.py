@@ -17,8 +17,8 @@ from copula_lib.numerics.arrays import Floats, Integers
 Basis = Callable[[Floats], Floats]
 
 _SIGMAS = np.geomspace(0.004, 3, 28)
-# Half-Cauchy with scale 0.3; the factor sigma is the width of a cell of the geometric grid.
-_LOG_SIGMA_PRIOR = np.log(_SIGMAS / (1 + (_SIGMAS / 0.3) ** 2))
+# Half-Cauchy with scale 0.6; the factor sigma is the width of a cell of the geometric grid.
+_LOG_SIGMA_PRIOR = np.log(_SIGMAS / (1 + (_SIGMAS / 0.6) ** 2))
 _RELINEARISATIONS = 2
 
 
