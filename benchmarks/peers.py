@@ -149,15 +149,14 @@ def empirical_likelihood(n: int) -> Outcome:
 
 
 def conditional_curve(n: int) -> Outcome:
-    """Two different estimators of one curve, so they agree only to within its sampling error."""
+    """Two different estimators of one curve, so their gap is in our posterior's sds."""
     x, y, given = curve_sample(n).T
     points = (np.arange(50) + 0.5) / 50
-    theirs = in_r("gamCopula", {"u1": ndtr(x), "u2": ndtr(y), "x": given})
-    return compare(
-        *theirs,
-        lambda: cl.conditional_dependence(x, y, given, seed=1).predict(points)["mean"],
-        4 / np.sqrt(n),
-    )
+    peer, theirs, answer = in_r("gamCopula", {"u1": ndtr(x), "u2": ndtr(y), "x": given})
+    fit = partial(cl.conditional_dependence, x, y, given, seed=1)
+    ours, table = median_seconds(lambda: fit().predict(points))
+    gap = np.abs(table["mean"] - answer.ravel()) / fit().draws(points).std(axis=0)
+    return Outcome(peer, theirs, ours, gap.max(), 3)
 
 
 # Each case's name, its work and the ratio that it should reach.
