@@ -30,7 +30,9 @@ def _checked_font(name: str) -> str:
         from matplotlib import font_manager
 
         try:
-            font_manager.findfont(font_manager.FontProperties([name]), fallback_to_default=False)
+            font_manager.findfont(
+                font_manager.FontProperties(family=[name]), fallback_to_default=False
+            )
         except ValueError:
             raise ValueError(
                 f"must be an installed font, serif or sans-serif; got {name!r}"
