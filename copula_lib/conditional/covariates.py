@@ -13,7 +13,7 @@ from copula_lib.ranks.columns import Column, coded_like
 OVERHANG = 0.1  # how far past the data, as a share of their range, a curve may be read
 _SHARES = np.linspace(0, 1, 41)
 _EVEN_ENOUGH = 0.35  # a normal sample passes as it is; an exponential one does not
-_FEW_VALUES = 12
+FEW_VALUES = 12
 _INVERSES = {np.arcsinh: np.sinh, np.arctan: np.tan}
 
 
@@ -32,7 +32,7 @@ class Covariate:
     @classmethod
     def of(cls, column: Column, linear: bool) -> "Covariate":
         distinct = np.unique(column.values)
-        few = distinct if len(distinct) <= _FEW_VALUES else None
+        few = distinct if len(distinct) <= FEW_VALUES else None
         low, high = float(distinct[0]), float(distinct[-1])
         plain = cls(column.name, column.labels, column.epoch, low, high, few)
         quantiles = distinct[np.rint(_SHARES * (len(distinct) - 1)).astype(int)]

@@ -44,6 +44,10 @@ class Curve:
             f"uninformative={self.uninformative})"
         )
 
+    @property
+    def _count(self) -> int:
+        return sum(len(each.draws) for each in self.components)
+
     def grid(self, size: int | None = None) -> pd.DataFrame:
         """Points across the data: `size` for each continuous covariate, crossed."""
         size = (50, 20, 5, 3, 3, 3)[len(self.covariates) - 1] if size is None else size
@@ -80,10 +84,9 @@ class Curve:
 
     def _blocks(self, positions: Floats) -> Iterator[Floats]:
         """(points, draws) values of the measure, a block of points at a time."""
-        count = sum(len(each.draws) for each in self.components)
         for start in range(0, max(len(positions), 1), _BLOCK):
             block = positions[start : start + _BLOCK]
-            values = np.empty((len(block), count))
+            values = np.empty((len(block), self._count))
             for basis, coefficients, draws in self.components:
                 values[:, draws] = basis(block) @ coefficients
             yield np.tanh(values, out=values) if self.fisher else values.clip(-1, 1)
@@ -91,8 +94,7 @@ class Curve:
     def draws(self, points: Any) -> Floats:
         """(draws, points) values of the measure; a row is one whole curve."""
         positions = self._positions(points)
-        count = sum(len(each.draws) for each in self.components)
-        check_count("draws x points", count * len(positions), least=0, most=MAX_CURVE_VALUES)
+        check_count("draws x points", self._count * len(positions), least=0, most=MAX_CURVE_VALUES)
         return np.concatenate(list(self._blocks(positions))).T
 
     def predict(

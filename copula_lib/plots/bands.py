@@ -7,17 +7,17 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from copula_lib.conditional.covariates import FEW_VALUES
 from copula_lib.plots.theme import GREY, headline, legend, method_looks, panels, themed, wrap
 
 MEASURES = {"kendall": "Kendall's tau", "spearman": "Spearman's rho"}
 _BANDS = {"": 0.35, "simultaneous_": 0.15}
-_FEW_VALUES = 12
 
 
 def draw_bands(axes: Axes, at: Any, bands: pd.DataFrame, method: str) -> None:
     """A line with bands; for a covariate with few values or with labels, a bar at each."""
     color, at = method_looks([method])[method]["color"], pd.Index(at)
-    discrete = len(at) <= _FEW_VALUES
+    discrete = len(at) <= FEW_VALUES
     if at.dtype.kind == "M":
         axes.tick_params(axis="x", labelrotation=30)
     elif at.dtype.kind not in "fiu":

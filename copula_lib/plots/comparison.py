@@ -15,6 +15,7 @@ from copula_lib.plots.measures import (
     copula_title,
     draw_against_n,
     label_edges,
+    measure_pages,
     size_ticks,
     slug,
 )
@@ -34,14 +35,8 @@ def against_n(summary: pd.DataFrame) -> Figures:
     methods = Methods(summary)
     for name, caption, rows in _by_margins(summary):
         for measure in _MEASURES:
-            for page, figure, filled in copula_pages(
-                rows[rows["measure"] == measure], sharex=True, sharey=True
-            ):
-                for axes, own in filled:
-                    draw_against_n(axes, own, methods, measure)
-                label_edges(figure, "n", TITLES[measure])
-                headline(figure, f"{TITLES[measure]}: {caption}")
-                methods.legend(figure)
+            title = f"{TITLES[measure]}: {caption}"
+            for page, figure in measure_pages(rows, methods, measure, title):
                 yield slug(measure, name, page), figure
 
 

@@ -5,9 +5,9 @@ import pandas as pd
 from copula_lib.plots.measures import (
     TITLES,
     Methods,
-    copula_pages,
     draw_against_n,
     label_edges,
+    measure_pages,
     slug,
 )
 from copula_lib.plots.theme import Figures, headline, panels
@@ -39,12 +39,6 @@ def curves(summary: pd.DataFrame) -> Figures:
 def posteriors(summary: pd.DataFrame) -> Figures:
     methods = Methods(summary)
     for measure in ("coverage", "interval_length", "rmse"):
-        for page, figure, filled in copula_pages(
-            summary[summary["measure"] == measure], sharex=True, sharey=True
-        ):
-            for axes, rows in filled:
-                draw_against_n(axes, rows, methods, measure)
-            label_edges(figure, "n", TITLES[measure])
-            headline(figure, f"Posteriors for Spearman's rho: {TITLES[measure]}")
-            methods.legend(figure)
+        title = f"Posteriors for Spearman's rho: {TITLES[measure]}"
+        for page, figure in measure_pages(summary, methods, measure, title):
             yield slug(measure, page), figure

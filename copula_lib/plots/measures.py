@@ -10,7 +10,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from copula_lib.plots.theme import GREY, legend, method_looks, panels, wrap
+from copula_lib.plots.theme import GREY, Figures, headline, legend, method_looks, panels, wrap
 
 TITLES = {
     "bias": "Bias",
@@ -117,3 +117,15 @@ def label_edges(figure: Figure, x: str, y: str) -> None:
     for axes in lowest.values():
         axes.set_xlabel(x)
         axes.xaxis.set_tick_params(labelbottom=True)
+
+
+def measure_pages(summary: pd.DataFrame, methods: Methods, measure: str, title: str) -> Figures:
+    """One measure against n for every copula, as each page's suffix and its figure."""
+    rows = summary[summary["measure"] == measure]
+    for page, figure, filled in copula_pages(rows, sharex=True, sharey=True):
+        for axes, own in filled:
+            draw_against_n(axes, own, methods, measure)
+        label_edges(figure, "n", TITLES[measure])
+        headline(figure, title)
+        methods.legend(figure)
+        yield page, figure

@@ -64,12 +64,16 @@ def describe_columns(columns: Sequence[Column], levels: Sequence[Levels]) -> pd.
     )
 
 
+def no_such_column(name: Hashable, names: Sequence[Hashable]) -> ValueError:
+    shown = ", ".join(map(str, names[:20])) + (", ..." if len(names) > 20 else "")
+    return ValueError(f"there is no column {name!r}; the columns are {shown}")
+
+
 def position_of(name: Hashable, frame: pd.DataFrame) -> int:
     """Where a column stands, or an error that lists the columns."""
     names = frame.columns.tolist()
     if name not in names:
-        shown = ", ".join(map(str, names[:20])) + (", ..." if len(names) > 20 else "")
-        raise ValueError(f"there is no column {name!r}; the columns are {shown}")
+        raise no_such_column(name, names)
     return names.index(name)
 
 

@@ -15,7 +15,7 @@ import pandas as pd
 import pyarrow as pa
 
 from copula_lib.numerics.checks import check_choice
-from copula_lib.ranks.table import check_size
+from copula_lib.ranks.table import check_size, no_such_column
 from copula_lib.tables import cells
 from copula_lib.tables.grids import Grid, read_delimited, read_worksheet
 from copula_lib.tables.shipped import DATASETS
@@ -33,8 +33,7 @@ def find_column(name: Any, names: Iterable[str]) -> str:
     found = [each for each in names if each == wanted]
     found = found or [each for each in names if each.casefold() == wanted.casefold()]
     if len(found) != 1:
-        shown = ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
-        raise ValueError(f"there is no column {name!r}; the columns are {shown}")
+        raise no_such_column(name, names)
     return found[0]
 
 
