@@ -1,4 +1,4 @@
-"""python -m benchmarks [peers] [operations] [scaling] [workflow] [accuracy]; by default all."""
+"""python -m benchmarks [PART ...], with the parts named below; by default all."""
 
 import os
 import sys
@@ -8,7 +8,7 @@ from pathlib import Path
 for library in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
     os.environ[f"{library}_NUM_THREADS"] = "1"  # before any of them loads
 
-PARTS = ("peers", "operations", "scaling", "workflow", "accuracy")
+PARTS = ("peers", "operations", "scaling", "workflow", "accuracy", "calibration", "reading")
 FOLDER = Path("results/bench")
 
 FOLDER.mkdir(parents=True, exist_ok=True)

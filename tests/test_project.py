@@ -15,6 +15,7 @@ from tests.references import ROOT
 PAGES = ["README.md", "docs/library.md", "docs/survey.md", "docs/conditional.md"]
 FLOORS = [
     {"numerics"},
+    {"result"},
     {"families", "margins", "ranks"},
     {"frequentist", "extended_rank", "approximate", "conditional"},
     {"tables"},
@@ -47,10 +48,15 @@ def test_the_readmes_commands_run(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "module", ["margins.registry", "margins.sampling", "approximate.empirical"]
+    "module",
+    [
+        ".".join(file.relative_to(ROOT).with_suffix("").parts)
+        for file in sorted((ROOT / "copula_lib").rglob("*.py"))
+        if b">>> " in file.read_bytes()
+    ],
 )
 def test_the_docstrings_examples(module):
-    failed, tried = doctest.testmod(import_module(f"copula_lib.{module}"))
+    failed, tried = doctest.testmod(import_module(module))
     assert tried and not failed
 
 

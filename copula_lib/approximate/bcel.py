@@ -1,6 +1,7 @@
 """Bayesian computation with empirical likelihood (Mengersen, Pudlo and Robert 2013)."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -28,23 +29,56 @@ def bcel(
 
     Parameters
     ----------
-    moments : returns an array of shape (n,) or (n, q).
-    prior : a frozen scipy.stats distribution, or a list of independent ones.
-    kind : "el" or "betel".
-    method : "adaptive" fits the proposal to the posterior. "prior" is the published algorithm,
-        which weights prior draws and wastes nearly all of them once n is large.
+    moments : function of the parameter
+        Returns an array of shape (n,) or (n, q). Rows with a gap, NaN or masked, are dropped.
+    prior : scipy.stats distribution, or a list of independent ones
+    kind : {"el", "betel"}
+        The empirical likelihood, or its exponentially tilted form.
+    method : {"adaptive", "prior"}
+        "adaptive" fits the proposal to the posterior. "prior" is the published algorithm, which
+        weights prior draws and wastes nearly all of them once n is large.
+    draws : int
+        The size of the importance sample.
+    seed : int or Generator, optional
+
+    Returns
+    -------
+    Draws
+
+    References
+    ----------
+    Mengersen, Pudlo and Robert (2013), Bayesian computation via empirical likelihood, PNAS 110.
+
+    Examples
+    --------
+    >>> from scipy import stats
+    >>> x = np.linspace(0, 2, 201)
+    >>> round(float(bcel(lambda mean: x - mean, stats.norm(0, 10), seed=1).mean), 1)
+    1.0
     """
     check_choice("kind", kind, KINDS)
     check_choice("method", method, ("adaptive", "prior"))
     check_count("draws", draws, least=100, most=MAX_DRAWS)
     rng = np.random.default_rng(seed)
 
+    dropped: set[int] = set()
+
     def log_likelihood(parameters: Floats) -> Floats:
-        return np.array(
-            [empirical_likelihood(moments(each), kind)[0] for each in plain(parameters)]
-        )
+        log_ratios = np.empty(len(parameters))
+        for k, each in enumerate(plain(parameters)):
+            fit = empirical_likelihood(moments(each), kind)
+            log_ratios[k] = fit.log_ratio
+            dropped.add(fit.dropped)
+            if len(dropped) > 1:  # likelihoods of different rows cannot be compared
+                raise ValueError(
+                    f"the moments' gaps change with the parameter, as at {each}; "
+                    "keep the prior to where they are defined"
+                )
+        return log_ratios
 
     if method == "adaptive":
-        return adaptive(log_likelihood, Prior(prior), draws, rng)
-    parameters = Prior(prior).sample(draws, rng)
-    return weighted_draws(parameters, log_likelihood(parameters), rng)
+        posterior = adaptive(log_likelihood, Prior(prior), draws, rng)
+    else:
+        parameters = Prior(prior).sample(draws, rng)
+        posterior = weighted_draws(parameters, log_likelihood(parameters), rng)
+    return replace(posterior, dropped=dropped.pop())

@@ -1,28 +1,48 @@
 """A posterior held as draws."""
 
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.checks import tail_probabilities
+from copula_lib.result import Quantity, Result, Status
+
+FEW_DRAWS = 50  # below this effective size, the ends of an interval rest on one or two draws
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Draws:
-    """Equally weighted `draws`, of shape (draws,) or (draws, parameters).
+class Draws(Result):
+    """A posterior, from `dependence`, `bcel`, `rejection_abc` or `Curve.difference`.
 
-    Where they were resampled, `proposals` and `weights` hold the importance sample.
+    Attributes
+    ----------
+    draws : ndarray
+        Equally weighted, of shape (draws,) or (draws, parameters).
+    ess : float
+        Their effective size.
+    proposals, weights : ndarray or None
+        The importance sample, where the draws were resampled from one.
+    tolerance : float or None
+        For rejection ABC, the largest distance that was kept.
+    measure : str
+        What was estimated.
+    dropped : int
+        Rows left out because of a gap.
+    codings : mapping
+        For each column of labels, the order in which they were taken.
     """
 
     draws: Floats
     ess: float
     proposals: Floats | None = None
     weights: Floats | None = None
-    tolerance: float | None = None  # rejection ABC: the largest distance kept
-    measure: str | None = None  # what `dependence` estimated
-    dropped: int = 0  # rows left out because of a gap
+    tolerance: float | None = None
+    measure: str = "parameter"
+    dropped: int = 0
+    codings: Mapping[Hashable, str] = field(default_factory=dict)
 
     @property
     def mean(self) -> Any:
@@ -33,9 +53,17 @@ class Draws:
         return self.draws.std(axis=0)
 
     def interval(self, level: float = 0.95) -> tuple[Any, Any]:
+        """The ends of the central interval with probability `level`, for each parameter."""
         lower, upper = np.quantile(self.draws, tail_probabilities(level), axis=0)
         return lower, upper
 
-    def __repr__(self) -> str:
-        mean, lower, upper = (np.round(each, 4) for each in (self.mean, *self.interval()))
-        return f"Draws(mean={mean}, interval=({lower}, {upper}), ess={self.ess:.0f})"
+    def quantities(self, level: float = 0.95) -> list[Quantity]:
+        status: Status = "ok" if self.ess >= FEW_DRAWS else "unconverged"
+        rows = np.column_stack([self.mean, self.sd, *self.interval(level)]).tolist()
+        return [
+            Quantity(self.measure + f"[{k}]" * (self.draws.ndim > 1), mean, sd, low, high, status)
+            for k, (mean, sd, low, high) in enumerate(rows)
+        ]
+
+    def _headline(self) -> str:
+        return f"Posterior: {len(self.draws):,} draws, effective size {self.ess:,.0f}"

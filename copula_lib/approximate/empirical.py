@@ -3,26 +3,52 @@
 Both are solved through their duals by Newton's method. The kernels take moments as (q, n).
 """
 
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 
-from copula_lib.numerics.arrays import Floats
+from copula_lib.numerics.arrays import Floats, with_gaps
 from copula_lib.numerics.checks import check_choice
 from copula_lib.numerics.elementary import exp, log
 from copula_lib.numerics.jit import kernel, step
 from copula_lib.numerics.linalg import add_multiple, cholesky, solve_lower, solve_upper
 from copula_lib.numerics.sums import dot
+from copula_lib.result import Quantity, Result, Status
 
 KINDS = ("el", "betel")
 _MAX_STEPS = 200
 
 
-class EmpiricalLikelihood(NamedTuple):
-    """`log_ratio` is sum(log(n p)). On or outside the hull it is -inf, and the weights are 0."""
+@dataclass(frozen=True, repr=False, eq=False)
+class EmpiricalLikelihood(Result):
+    """The result of `empirical_likelihood`. It unpacks as (log_ratio, weights).
+
+    Attributes
+    ----------
+    log_ratio : float
+        sum(log(n p)); minus infinity if zero is on or outside the hull of the moments.
+    weights : ndarray
+        The probability p of each row. It is 0 for a row with a gap, and for all outside the hull.
+    dropped : int
+        Rows left out because of a gap.
+    """
 
     log_ratio: float
     weights: Floats
+    dropped: int = 0
+    codings: ClassVar[Mapping[Hashable, str]] = {}  # type: ignore[misc]
+
+    def __getitem__(self, index: int) -> Any:
+        return (self.log_ratio, self.weights)[index]
+
+    def quantities(self, level: float = 0.95) -> list[Quantity]:
+        status: Status = "ok" if self.log_ratio > -np.inf else "boundary"
+        return [Quantity("log_ratio", self.log_ratio, np.nan, np.nan, np.nan, status)]
+
+    def _headline(self) -> str:
+        return f"Empirical likelihood: {len(self.weights) - self.dropped:,} rows"
 
 
 @step
@@ -165,16 +191,40 @@ def solve(moments: Floats, tilted: bool) -> tuple[float, Floats]:
 
 
 def empirical_likelihood(moments: Any, kind: str = "el") -> EmpiricalLikelihood:
-    """The likelihood ratio that moments of shape (n,) or (n, q) have mean zero.
+    """The likelihood ratio that moments have mean zero.
 
+    Parameters
+    ----------
+    moments : array of shape (n,) or (n, q)
+        Rows with a gap, NaN or masked, are dropped.
+    kind : {"el", "betel"}
+        The empirical likelihood, or its exponentially tilted form.
+
+    Returns
+    -------
+    EmpiricalLikelihood
+
+    References
+    ----------
+    Owen (1988), Empirical likelihood ratio confidence intervals for a single functional,
+    Biometrika 75. Schennach (2005), Bayesian exponentially tilted empirical likelihood,
+    Biometrika 92.
+
+    Examples
+    --------
     >>> round(empirical_likelihood([-1.0, 3.0]).log_ratio, 4)  # weights 3/4 and 1/4
     -0.2877
     """
     check_choice("kind", kind, KINDS)
-    values = np.array(moments, dtype=float, order="F").T
+    values = with_gaps(moments)
     if values.ndim not in (1, 2) or not values.size:
-        raise ValueError(f"moments must have the shape (n,) or (n, q); got {values.T.shape}")
-    log_ratio, weights = solve(values.reshape(-1, values.shape[-1]), kind == "betel")
-    if log_ratio != log_ratio:
-        raise ValueError("moments must be finite; they hold a missing or infinite value")
-    return EmpiricalLikelihood(log_ratio, weights)
+        raise ValueError(f"moments must have the shape (n,) or (n, q); got {values.shape}")
+    values = values.reshape(len(values), -1)
+    log_ratio, weights = solve(values.T.copy(), kind == "betel")
+    if log_ratio == log_ratio:
+        return EmpiricalLikelihood(log_ratio, weights)
+    complete = ~np.isnan(values).any(axis=1)
+    if np.isinf(values[complete]).any() or complete.sum() < 2:
+        raise ValueError("moments must be finite, and leave two rows or more without a gap")
+    log_ratio, weights[complete] = solve(values[complete].T.copy(), kind == "betel")
+    return EmpiricalLikelihood(log_ratio, weights, len(values) - int(complete.sum()))

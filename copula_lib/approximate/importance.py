@@ -5,14 +5,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from copula_lib.approximate.draws import Draws
+from copula_lib.approximate.draws import FEW_DRAWS, Draws
 from copula_lib.approximate.prior import Prior, plain
 from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.checks import ConvergenceWarning
 
 _DF = 5  # of the t proposal, whose tails outlast a posterior's
 _MAX_ROUNDS = 40
-_FEW_DRAWS = 50
 
 LogDensity = Callable[[Floats], Floats]
 
@@ -33,7 +32,7 @@ def effective_size(weights: Floats) -> float:
 
 def resample(weights: Floats, size: int, rng: np.random.Generator) -> Integers:
     """Systematic resampling, in random order; warns if few draws carry the weight."""
-    if (ess := effective_size(weights)) < _FEW_DRAWS:
+    if (ess := effective_size(weights)) < FEW_DRAWS:
         message = f"the weights leave an effective size of only {ess:.0f}; raise draws"
         warnings.warn(message, ConvergenceWarning, stacklevel=4)
     cumulative = weights.cumsum()

@@ -10,7 +10,7 @@ from copula_lib.numerics.arrays import Floats
 
 @dataclass(frozen=True)
 class Prior:
-    """A frozen scipy.stats distribution, a list of independent ones, or a function of a generator.
+    """A scipy.stats distribution, a list of independent ones, or a function of a generator.
 
     Parameters are held as rows of a 2-D array.
     """
@@ -22,6 +22,8 @@ class Prior:
             return np.hstack([Prior(each).sample(size, rng) for each in self.spec])
         if hasattr(self.spec, "rvs"):
             values = self.spec.rvs(size=size, random_state=rng)
+        elif hasattr(self.spec, "icdf"):  # the newer kind, such as scipy.stats.Normal()
+            values = self.spec.sample(size, rng=rng)
         elif callable(self.spec):
             values = [self.spec(rng) for _ in range(size)]
         else:

@@ -1,13 +1,14 @@
 """Rejection ABC."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from copula_lib.approximate.draws import Draws
 from copula_lib.approximate.prior import Prior, plain
-from copula_lib.numerics.arrays import Floats, Seed
+from copula_lib.numerics.arrays import Floats, Seed, with_gaps
 from copula_lib.numerics.checks import check_count
 
 MAX_SIMULATIONS = 50_000_000
@@ -31,6 +32,24 @@ def keep_nearest(
     return Draws(parameters[kept], float(len(kept)), tolerance=float(distances[kept].max()))
 
 
+def _observed_summary(observed: Any, summary: Callable[[Any], Any]) -> tuple[Any, int]:
+    """The summary, and how many rows had to be dropped for it."""
+    observed = with_gaps(observed) if np.ma.isMaskedArray(observed) else observed
+    target = summary(observed)
+    if not _has_gap(target):
+        return target, 0
+    values = with_gaps(observed)
+    complete = ~np.isnan(values.reshape(len(values), -1)).any(axis=1)
+    kept = observed[complete] if hasattr(observed, "shape") else values[complete]
+    return summary(kept), len(values) - int(complete.sum())
+
+
+def _has_gap(target: Any) -> bool:
+    if isinstance(target, list | tuple):
+        return any(map(_has_gap, target))
+    return bool(np.any(target != target))
+
+
 def rejection_abc(
     observed: Any,
     prior: Any,
@@ -48,11 +67,31 @@ def rejection_abc(
 
     Parameters
     ----------
-    prior : a frozen scipy.stats distribution, a list of them, or a function of a generator.
-    simulator : `simulator(parameter, rng)` returns a data set.
-    summary, distance : `distance(summary(simulated), summary(observed))`; Euclidean by default.
-    tolerance, keep : the largest distance to keep, or the fraction to keep (by default 0.01).
-    vectorised : the three functions take and return stacks, with a simulation in each row.
+    observed : any
+        The data. If their summary cannot bear a gap, NaN or masked, rows with one are dropped.
+    prior : scipy.stats distribution, a list of them, or a function of a generator
+    simulator : function
+        `simulator(parameter, rng)` returns a data set.
+    summary, distance : functions
+        `distance(summary(simulated), summary(observed))`; Euclidean by default.
+    tolerance, keep : float, optional
+        The largest distance to keep, or else the fraction to keep, by default 0.01.
+    simulations : int
+        How many prior draws to try.
+    vectorised : bool
+        Whether the three functions take and return stacks, with a simulation in each row.
+    seed : int or Generator, optional
+
+    Returns
+    -------
+    Draws
+
+    Examples
+    --------
+    >>> from scipy import stats
+    >>> heads = rejection_abc(70, stats.uniform(), lambda p, rng: rng.binomial(100, p), seed=1)
+    >>> round(float(heads.mean), 1)
+    0.7
     """
     check_count("simulations", simulations, most=MAX_SIMULATIONS)
     if tolerance is not None and (keep is not None or not tolerance >= 0):
@@ -61,7 +100,9 @@ def rejection_abc(
         raise ValueError(f"keep must lie in (0, 1]; got {keep}")
     rng = np.random.default_rng(seed)
     parameters = plain(Prior(prior).sample(simulations, rng))
-    target = summary(np.asarray(observed)[None])[0] if vectorised else summary(observed)
+    target, dropped = _observed_summary(
+        observed, (lambda data: summary(np.asarray(data)[None])[0]) if vectorised else summary
+    )
     distances = np.empty(simulations)
     for start in range(0, simulations, _BATCH):
         batch, out = parameters[start : start + _BATCH], distances[start : start + _BATCH]
@@ -83,4 +124,4 @@ def rejection_abc(
                 if vectorised
                 else [distance(each, target) for each in summaries]
             )
-    return keep_nearest(parameters, distances, tolerance, keep)
+    return replace(keep_nearest(parameters, distances, tolerance, keep), dropped=dropped)

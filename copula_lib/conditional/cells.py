@@ -83,23 +83,27 @@ def _has_many_ties(values: Floats) -> bool:
     return counts @ counts - n > _MANY_TIES * n * (n - 1)
 
 
-def _in_cell(responses: Floats, trend: Floats | None, measure: str) -> Floats | float:
-    """Pseudo-values from one cell's ranks; partial ones, if the covariates' `trend` is left in."""
+def _in_cell(responses: Floats, trend: Floats | None, measure: str) -> tuple[Floats | float, float]:
+    """Pseudo-values from one cell's ranks; partial ones, if the covariates' `trend` is left in.
+
+    With them, the squared deviation that one row could add in a corner of rare events.
+    """
     n, levels = len(responses), [sort_levels(values) for values in responses.T]
     if min(each.size for each in levels) == 1:
-        return np.nan
+        return np.nan, 0.0
     explained = (0.0, 0.0, 0.0)
     if trend is not None:
         u, v = (concordance.uniform_scores(each) for each in levels)
         of_u, of_v = np.array([u, v]) @ _trend_basis(trend)
         explained = (of_u @ of_v / n, of_u @ of_u / n, of_v @ of_v / n)
         if explained[1] > 0.9 * u.var() or explained[2] > 0.9 * v.var():
-            return np.nan  # the covariate all but fixes a response here
-    tau = concordance.kendall(levels[0], levels[1], explained)
-    if measure == "kendall":
-        return tau
-    rho = concordance.spearman(levels, explained)
-    return rho + 3 * (rho - tau) / (n - 2)  # Hoeffding's unbiased form of Spearman's rho
+            return np.nan, 0.0  # the covariate all but fixes a response here
+    corners = concordance.corners(2) if concordance.lumped(levels) else None
+    pseudo = concordance.kendall(levels[0], levels[1], explained, corners)
+    if measure == "spearman":
+        rho = concordance.spearman(levels, explained, corners)
+        pseudo = rho + 3 * (rho - pseudo) / (n - 2)  # Hoeffding's unbiased form of Spearman's rho
+    return pseudo[:n], ((pseudo[n:] - pseudo[:n].mean()) ** 2).max(initial=0)
 
 
 def _warn_of_leftover_trend(residuals: Floats, covariate: Floats) -> None:
@@ -116,14 +120,14 @@ def _warn_of_leftover_trend(residuals: Floats, covariate: Floats) -> None:
         )
 
 
-def pseudo_values(x: Floats, y: Floats, positions: Floats, measure: str) -> Floats:
-    """NaN for the rows of a cell in which a response does not vary."""
+def pseudo_values(x: Floats, y: Floats, positions: Floats, measure: str) -> tuple[Floats, Floats]:
+    """Both results of `_in_cell` for each row; NaN where a response is constant in its cell."""
     n, d = positions.shape
     scores = np.column_stack(
         [ndtri(concordance.uniform_scores(sort_levels(each))) for each in (x, y)]
     )
     smallest, pseudo = _SMALLEST_CELL + 2 * (d - 1), np.empty(n)
-    leftover = np.empty((n, 2))
+    leftover, unseen = np.empty((n, 2)), np.empty(n)
     largest, widest = 5 * np.sqrt(n), _WIDEST_CELL if d == 1 else 0.75
     checks = (
         partial(_can_bear_a_fit, scores, 3 * smallest // 2),
@@ -144,9 +148,9 @@ def pseudo_values(x: Floats, y: Floats, positions: Floats, measure: str) -> Floa
             partial(_varies_enough, own),
             must_split=partial(_has_more_than, gentle),
         ):
-            pseudo[wide[part]] = _in_cell(
+            pseudo[wide[part]], unseen[wide[part]] = _in_cell(
                 responses[part], inside[part] if tied.any() else None, measure
             )
     if d == 1:
         _warn_of_leftover_trend(leftover, positions[:, 0])
-    return pseudo
+    return pseudo, unseen

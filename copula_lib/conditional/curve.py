@@ -8,21 +8,38 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from copula_lib.approximate.draws import Draws
+from copula_lib.approximate.draws import FEW_DRAWS, Draws
 from copula_lib.conditional.covariates import Covariate
 from copula_lib.conditional.smoother import Component
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.checks import check_count, tail_probabilities
+from copula_lib.result import Quantity, Result, Status, point_estimand
 
+MEASURES = {"kendall": "Kendall's tau", "spearman": "Spearman's rho"}
 MAX_CURVE_VALUES = 200_000_000
 _BLOCK = 1000
+_PRINTED_POINTS = (7, 3, 2, 2, 2, 2)  # of each covariate, by their number
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Curve:
-    """Made by `conditional_dependence`.
+class Curve(Result):
+    """The posterior of a dependence curve, from `conditional_dependence`.
 
     Points are values of the covariate; with several, a table or an array with a column for each.
+    `tidy` reads the curve on `grid()`.
+
+    Attributes
+    ----------
+    responses : pair of names
+    measure, method : str
+    n, dropped : int
+        The rows used, and those left out because of a gap.
+    uninformative : int
+        Rows among whose neighbours a response does not vary.
+    codings : mapping
+        For each column of labels, the order in which they were taken.
+    ess : float
+        The effective size of the draws.
     """
 
     responses: tuple[Hashable, Hashable]
@@ -30,19 +47,42 @@ class Curve:
     measure: str
     method: str
     n: int
-    dropped: int  # rows left out because of a gap
-    uninformative: int  # rows among whose neighbours a response does not vary
+    dropped: int
+    uninformative: int
+    codings: Mapping[Hashable, str]
     ess: float
     components: Sequence[Component]
     fisher: bool
 
-    def __repr__(self) -> str:
+    def quantities(self, level: float = 0.95, points: Any = None) -> list[Quantity]:
+        points = self.grid() if points is None else points
+        status: Status = "ok" if self.ess >= FEW_DRAWS else "unconverged"
+        names = [each.name for each in self.covariates]
+        rows = zip(
+            zip(*self._columns(points), strict=True),
+            self.predict(points, level).to_numpy().tolist(),
+            np.concatenate([each.std(axis=1) for each in self._blocks(self._positions(points))]),
+            strict=True,
+        )
+        return [
+            Quantity(point_estimand(self.measure, names, point), mean, sd, lower, upper, status)
+            for point, (mean, lower, upper), sd in rows
+        ]
+
+    def _headline(self) -> str:
         given = ", ".join(str(each.name) for each in self.covariates)
         return (
-            f"Curve({self.measure} of {self.responses[0]} and {self.responses[1]} given {given}, "
-            f"method={self.method}, n={self.n}, dropped={self.dropped}, "
-            f"uninformative={self.uninformative})"
+            f"{MEASURES[self.measure]} of {self.responses[0]} and {self.responses[1]} given "
+            f"{given}, by {self.method}: {self.n:,} rows"
         )
+
+    def _table(self) -> pd.DataFrame:
+        points = self.grid(_PRINTED_POINTS[len(self.covariates) - 1])
+        return self.predict(points).round(3).set_axis(pd.MultiIndex.from_frame(points))
+
+    def notes(self) -> list[str]:
+        idle = f"{self.uninformative:,} rows add nothing: a response is constant near them."
+        return super().notes() + [idle] * (self.uninformative > 0)
 
     @property
     def _count(self) -> int:
@@ -65,7 +105,7 @@ class Curve:
         ):
             raise ValueError(f"points need a column for each of {names}")
         else:
-            table = np.asarray(points, dtype=None if hasattr(points, "dtype") else object)
+            table = np.asanyarray(points, dtype=None if hasattr(points, "dtype") else object)
             table = (
                 table.reshape(-1, 1) if len(names) == 1 and table.ndim < 2 else np.atleast_2d(table)
             )
@@ -140,4 +180,7 @@ class Curve:
         values = [self.draws(point) for point in (first, second)]
         if any(each.shape[1] != 1 for each in values):
             raise ValueError("a difference is between two single points")
-        return Draws((values[0] - values[1])[:, 0], self.ess)
+        difference = (values[0] - values[1])[:, 0]
+        return Draws(
+            difference, self.ess, measure="difference", dropped=self.dropped, codings=self.codings
+        )

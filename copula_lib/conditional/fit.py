@@ -8,16 +8,16 @@ import numpy as np
 
 from copula_lib.conditional.cells import pseudo_values
 from copula_lib.conditional.covariates import Covariate
-from copula_lib.conditional.curve import Curve
+from copula_lib.conditional.curve import MEASURES, Curve
 from copula_lib.conditional.gp import MEANS, gaussian_process
 from copula_lib.conditional.levels import CovariateLevels
 from copula_lib.numerics.arrays import Seed
 from copula_lib.numerics.checks import check_choice, check_count
-from copula_lib.ranks.columns import Column, complete_rows, named_columns
+from copula_lib.ranks.columns import Column
+from copula_lib.ranks.inputs import Order, codings, complete_rows, named_columns
 from copula_lib.ranks.levels import same_order
 
 METHODS = ("gp", "betel", "spline")
-MEASURES = ("kendall", "spearman")
 MAX_COVARIATES, MAX_DRAWS, MAX_ROWS = 6, 100_000, 10_000_000
 ROWS_PER_COVARIATE = 40
 
@@ -39,6 +39,7 @@ def conditional_dependence(
     *,
     mean: str = "linear",
     shape: str | None = None,
+    order: Order | None = None,
     draws: int | None = None,
     seed: Seed = None,
 ) -> Curve:
@@ -46,16 +47,45 @@ def conditional_dependence(
 
     Parameters
     ----------
-    given : one covariate, or a table of up to six (two for "betel" and "spline").
-    method : "gp", "betel" or "spline".
-    mean : the Gaussian process's prior mean: "zero", "linear" or "quadratic".
-    shape : for a spline in one covariate: "increasing", "decreasing", "monotone" (whichever way
-        the data lean), "convex" or "concave".
-    draws : of the curve; 2000 by default, and 1000 for "betel".
+    x, y : array, list or Series
+        Series are paired by index, and rows with a gap are dropped.
+    given : array, list, Series or table
+        One covariate, or up to six (two for "betel" and "spline").
+    measure : {"kendall", "spearman"}
+    method : {"gp", "betel", "spline"}
+    mean : {"linear", "zero", "quadratic"}
+        The prior mean. Only the Gaussian process takes another than linear.
+    shape : str, optional
+        For a spline in one covariate: "increasing", "decreasing", "monotone" (whichever way the
+        data lean), "convex" or "concave".
+    order : mapping or list, optional
+        Maps "x", "y", "given" or a column's name to its levels, lowest first.
+    draws : int, optional
+        Of the curve; 2000 by default, and 1000 for "betel".
+    seed : int or Generator, optional
+
+    Returns
+    -------
+    Curve
+
+    References
+    ----------
+    Grazian, Dalla Valle and Liseo (2022), Approximate Bayesian conditional copulas, Computational
+    Statistics and Data Analysis 169.
+
+    Examples
+    --------
+    >>> import copula_lib as cl
+    >>> data = cl.dataset("blood_pressure")
+    >>> curve = conditional_dependence(data["bmi"], data["systolic"], data["age"], seed=1)
+    >>> curve.predict([10, 75])["mean"].round(1).tolist()
+    [0.2, -0.1]
     """
     check_choice("measure", measure, MEASURES)
     check_choice("method", method, METHODS)
     check_choice("mean", mean, MEANS)
+    if mean != "linear" and method != "gp":
+        raise ValueError(f'the prior mean of {method} is linear; another needs method="gp"')
     draws = (1000 if method == "betel" else 2000) if draws is None else draws
     check_count("draws", draws, least=100, most=MAX_DRAWS)
     variables = named_columns(given, "given")
@@ -74,7 +104,7 @@ def conditional_dependence(
         curved = spline.bends(shape)
     least = ROWS_PER_COVARIATE * len(variables)
     (first, second, *columns), dropped = complete_rows(
-        [("x", x), ("y", y), *variables.items()], least
+        [("x", x), ("y", y), *variables.items()], least, order
     )
     n = len(first.values)
     check_count(
@@ -89,7 +119,7 @@ def conditional_dependence(
     positions = np.column_stack(
         [each.position(column.values) for each, column in zip(covariates, columns, strict=True)]
     )
-    pseudo = pseudo_values(first.values, second.values, positions, measure)
+    pseudo, unseen = pseudo_values(first.values, second.values, positions, measure)
     informative = ~np.isnan(pseudo)
     pseudo, positions = pseudo[informative], positions[informative]
     names = f"{first.name!r} and {second.name!r}"
@@ -99,7 +129,7 @@ def conditional_dependence(
         raise ValueError(f"{names} are perfectly dependent, so there is no curve to estimate")
 
     levels, rng, ess = (
-        CovariateLevels.of(pseudo, positions),
+        CovariateLevels.of(pseudo, unseen[informative], positions),
         np.random.default_rng(seed),
         float(draws),
     )
@@ -118,6 +148,7 @@ def conditional_dependence(
         n,
         dropped,
         n - len(pseudo),
+        codings([first, second, *columns]),
         ess,
         components,
         not curved,

@@ -31,7 +31,7 @@ class CovariateLevels:
     noise: Floats  # the variance that one row contributes, on Fisher's scale
 
     @classmethod
-    def of(cls, pseudo: Floats, positions: Floats) -> "CovariateLevels":
+    def of(cls, pseudo: Floats, unseen: Floats, positions: Floats) -> "CovariateLevels":
         n, d = positions.shape
         largest = n / (24 if n < 3000 else 48) / (1 if d == 1 else 4)
         smallest = max(_SMALLEST_LEVEL, n // 600 if d > 2 else 0)
@@ -55,7 +55,10 @@ class CovariateLevels:
         pilot = (kernel @ (sizes * estimates) / (kernel @ sizes)).clip(
             -_LARGEST_MEASURE, _LARGEST_MEASURE
         )
-        noise = kernel @ squares / (kernel @ ((sizes - 1) * (1 - pilot**2) ** 2))
+        # A rare joint event may be missing from a neighbourhood by chance, and most of the variance
+        # with it. So each neighbourhood counts one more row, in its most surprising corner.
+        corner = kernel @ np.add.reduceat(unseen[rows], starts) / (kernel @ sizes)
+        noise = (kernel @ squares + corner) / (kernel @ ((sizes - 1) * (1 - pilot**2) ** 2))
         return cls(centres, sizes.astype(float), estimates, pilot, noise.clip(_LEAST_NOISE))
 
     def working(self, fit: Floats, fisher: bool) -> Working:

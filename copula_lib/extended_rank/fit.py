@@ -15,7 +15,8 @@ from copula_lib.extended_rank.summaries import blocks
 from copula_lib.numerics.arrays import Floats, Seed
 from copula_lib.numerics.checks import ConvergenceWarning, check_count
 from copula_lib.numerics.diagnostics import diagnose
-from copula_lib.ranks.columns import Column, Order
+from copula_lib.ranks.columns import Column
+from copula_lib.ranks.inputs import Order
 from copula_lib.ranks.levels import same_order, sort_levels
 from copula_lib.ranks.table import as_table
 
@@ -88,16 +89,46 @@ def rank_likelihood(
 
     Parameters
     ----------
-    table : columns of any ordered kind, with ties and gaps.
-    draws : for each chain. By default the chains run until every correlation has an R-hat below
-        `rhat` and bulk and tail effective sizes of `ess`, or until `max_scans` each.
-    prior_df, prior_scale : Hoff's n0 and S0 in V ~ inverse-Wishart(n0, n0 S0); p + 2 and I.
-    order : maps the name of a text column to its levels, lowest first.
+    table : DataFrame, 2-D array or mapping of columns
+        Up to 200 ordered columns of any kind, with ties and gaps.
+    seed : int or Generator, optional
+    chains : int
+    draws : int, optional
+        For each chain. By default the chains run until they converge.
+    prior_df, prior_scale : float and (p, p) array, optional
+        Hoff's n0 and S0 in V ~ inverse-Wishart(n0, n0 S0); p + 2 and I by default.
+    order : mapping or list, optional
+        Maps columns to their levels, lowest first. One list serves each column that it fits.
+    rhat, ess : float
+        Converged means that every correlation has an R-hat below `rhat`, and bulk and tail
+        effective sizes of at least `ess`.
+    max_scans : int, optional
+        Where each chain gives up; by default after about a minute's work.
+    threads : int, optional
+        By default, numba's number. It changes no result.
+    progress : bool, optional
+        Whether to show a bar; by default, if standard error is a terminal.
+
+    Returns
+    -------
+    RankPosterior
 
     Warns
     -----
     ConvergenceWarning
         If the draws fall short of `rhat` and `ess`; `converged` is then False.
+
+    References
+    ----------
+    Hoff (2007), Extending the rank likelihood for semiparametric copula estimation, Annals of
+    Applied Statistics 1.
+
+    Examples
+    --------
+    >>> import copula_lib as cl
+    >>> posterior = rank_likelihood(cl.dataset("gss1994"), seed=1)
+    >>> round(float(posterior.matrix.loc["INC", "DEG"]), 1)
+    0.5
     """
     check_count("chains", chains, most=MAX_CHAINS)
     for name, value, least in (
@@ -107,6 +138,8 @@ def rank_likelihood(
     ):
         if value is not None:
             check_count(name, value, least)
+    if draws and max_scans:
+        raise ValueError("give either draws, a fixed length, or max_scans, a cap; not both")
     frame, columns = as_table(table, order)
     n, p = frame.shape
     check_count("the number of columns", p, most=MAX_COLUMNS)

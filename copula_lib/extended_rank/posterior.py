@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from copula_lib.extended_rank.chain import Chain
+from copula_lib.extended_rank.edges import discoveries
 from copula_lib.extended_rank.imputation import impute
 from copula_lib.extended_rank.predictive import Predictive
 from copula_lib.extended_rank.predictive_check import predictive_check
@@ -18,18 +20,33 @@ from copula_lib.extended_rank.summaries import blocks, summarise, to_matrices
 from copula_lib.numerics.arrays import Floats, Seed
 from copula_lib.numerics.checks import check_choice, tail_probabilities
 from copula_lib.ranks.columns import Column
+from copula_lib.ranks.inputs import codings
 from copula_lib.ranks.levels import sort_levels
 from copula_lib.ranks.table import describe_columns, position_of
+from copula_lib.result import Quantity, Result, Status, pair_estimand
 
 if TYPE_CHECKING:
     import networkx as nx
 
 SUMMARIES = ("correlation", "regression", "partial_correlation")
+_FALSE_DISCOVERY_RATE = 0.05
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class RankPosterior:
-    """Made by `rank_likelihood`."""
+class RankPosterior(Result):
+    """The posterior of a Gaussian copula's correlations, from `rank_likelihood`.
+
+    Every row is used, whatever its gaps. `tidy` gives the correlations.
+
+    Attributes
+    ----------
+    data : DataFrame
+        The table that was fitted.
+    converged : bool
+        Whether every correlation reached the R-hat and the effective sizes that were asked for.
+    codings : mapping
+        For each column of labels, the order in which they were taken.
+    """
 
     data: pd.DataFrame
     coded: Sequence[Column]
@@ -37,6 +54,7 @@ class RankPosterior:
     thin: int  # scans between stored draws
     chains: Sequence[Chain]  # their last states, from which imputation carries on
     converged: bool
+    dropped: int = 0
 
     @property
     def names(self) -> list[Hashable]:
@@ -58,12 +76,29 @@ class RankPosterior:
         """How each column was read: its levels, its gaps and the order of its labels."""
         return describe_columns(self.coded, [sort_levels(column.values) for column in self.coded])
 
-    def __repr__(self) -> str:
+    @property
+    def codings(self) -> Mapping[Hashable, str]:  # type: ignore[override]
+        return codings(self.coded)
+
+    def quantities(self, level: float = 0.95) -> list[Quantity]:
+        status: Status = "ok" if self.converged else "unconverged"
+        tails = tail_probabilities(level)
+        rows = []
+        for names, draws in zip(combinations(self.names, 2), self.pairs, strict=True):
+            lower, upper = np.quantile(draws, tails).tolist()
+            mean, sd = float(draws.mean()), float(draws.std(ddof=1))
+            rows.append(Quantity(pair_estimand(*names), mean, sd, lower, upper, status))
+        return rows
+
+    def _headline(self) -> str:
         _, chains, draws = self.pairs.shape
         state = "converged" if self.converged else "NOT converged"
-        head = f"Rank likelihood: {len(self.data)} rows, {chains} chains of {draws} draws, {state}"
-        codings = [f"{each.name}: {each.coding}" for each in self.coded if each.labels]
-        return "\n".join([head, str(self.matrix.round(3)), *codings])
+        return (
+            f"Rank likelihood: {len(self.data):,} rows, {chains} chains of {draws:,} draws, {state}"
+        )
+
+    def _table(self) -> pd.DataFrame:
+        return self.matrix.round(3)
 
     def _pair_labels(self) -> pd.DataFrame:
         rows, cols = np.triu_indices(len(self.names), 1)
@@ -110,31 +145,55 @@ class RankPosterior:
         check_choice("name", name, SUMMARIES)
         return getattr(self, "summary" if name == "correlation" else name)(level=level)
 
-    def graph(self, level: float = 0.95) -> nx.Graph:
-        """Joins the columns whose partial correlation's interval leaves out zero.
+    def graph(
+        self, level: float | None = None, *, false_discovery_rate: float | None = None
+    ) -> nx.Graph:
+        """The conditional dependence graph: pairs whose partial correlation is not zero.
 
-        An edge has `sign` (1 or -1), `partial_correlation`, its `lower` and `upper` ends, and its
-        size as `weight`.
+        Parameters
+        ----------
+        level : float, optional
+            Use Hoff's rule: join each pair whose interval at this level leaves out zero. With
+            many columns, that joins some pairs by chance.
+        false_discovery_rate : float, optional
+            Otherwise, the expected share of false edges among those found; 0.05 by default.
+
+        Returns
+        -------
+        networkx.Graph
+            An edge has `sign` (1 or -1), `partial_correlation`, its size as `weight`, and the
+            `lower` and `upper` ends of its interval, at `level` or else at 0.95.
+
+        Examples
+        --------
+        >>> import copula_lib as cl
+        >>> graph = cl.rank_likelihood(cl.dataset("gss1994"), seed=1).graph()
+        >>> graph.edges["INC", "DEG"]["sign"]
+        1
         """
         import networkx as nx
 
-        graph, tails = nx.Graph(level=level), tail_probabilities(level)
+        if level is not None and false_discovery_rate is not None:
+            raise ValueError("give either level or false_discovery_rate, not both")
+        partial, tails = self._partial[0], tail_probabilities(0.95 if level is None else level)
+        ends = np.array([np.quantile(draws, tails) for draws in partial])
+        if level is None:
+            rate = _FALSE_DISCOVERY_RATE if false_discovery_rate is None else false_discovery_rate
+            graph, joined = nx.Graph(false_discovery_rate=rate), discoveries(partial, rate)
+        else:
+            graph, joined = nx.Graph(level=level), (ends[:, 0] > 0) | (ends[:, 1] < 0)
         graph.add_nodes_from(self.names)
-        for (row, col), draws in zip(
-            self._pair_labels().to_numpy(object), self._partial[0], strict=True
-        ):
-            lower, upper = np.quantile(draws, tails).tolist()
-            if lower > 0 or upper < 0:
-                mean, sign = float(draws.mean()), 1 if lower > 0 else -1
-                graph.add_edge(
-                    row,
-                    col,
-                    sign=sign,
-                    partial_correlation=mean,
-                    weight=abs(mean),
-                    lower=lower,
-                    upper=upper,
-                )
+        names = list(combinations(self.names, 2))
+        for k in np.flatnonzero(joined):
+            mean, (lower, upper) = float(partial[k].mean()), ends[k].tolist()
+            graph.add_edge(
+                *names[k],
+                sign=1 if mean > 0 else -1,
+                partial_correlation=mean,
+                weight=abs(mean),
+                lower=lower,
+                upper=upper,
+            )
         return graph
 
     @cached_property

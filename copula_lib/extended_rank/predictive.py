@@ -6,22 +6,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from copula_lib.extended_rank.chain import Chain
 from copula_lib.extended_rank.imputation import donors
 from copula_lib.extended_rank.summaries import blocks, to_matrices
 from copula_lib.numerics.arrays import Floats, Integers
+from copula_lib.numerics.box_normal import boxed_noise
 from copula_lib.numerics.checks import check_count
 from copula_lib.numerics.normal import UNBOUNDED
-from copula_lib.numerics.stream import new_stream
-from copula_lib.numerics.truncated import draw_truncated
 from copula_lib.ranks.columns import Column, coded_like
 from copula_lib.ranks.levels import Levels, sort_levels
 from copula_lib.ranks.table import MAX_CELLS, position_of, take_rows
 
 _MATRICES = 1000  # posterior draws that the predicted rows share
-_SWEEPS = 60
 
 
 @dataclass(frozen=True)
@@ -77,8 +75,9 @@ class Predictive:
     def draw(self, n: int, given: Mapping[Any, Any], rng: np.random.Generator) -> pd.DataFrame:
         p = len(self.coded)
         check_count("n", n, most=MAX_CELLS // p)
-        fixed = [position_of(name, self.data) for name in given]
-        boxes = [self._box(j, wanted) for j, wanted in zip(fixed, given.values(), strict=True)]
+        box_of = {(j := position_of(name, self.data)): self._box(j, given[name]) for name in given}
+        fixed = sorted(box_of, key=lambda j: np.ptp(ndtr(box_of[j])))
+        boxes, k = [box_of[j] for j in fixed], len(fixed)
         positions = fixed + [j for j in range(p) if j not in fixed]
         draws = rng.integers(self.pairs.shape[1], size=min(n, _MATRICES))
         each = -(-n // len(draws))
@@ -87,24 +86,7 @@ class Predictive:
             roots = np.linalg.cholesky(self.matrices(draws[block], positions))
             noise = rng.standard_normal((len(roots), p, each))
             if boxes:
-                _constrain(noise[:, : len(boxes)], roots[:, : len(boxes), : len(boxes)], boxes, rng)
+                noise[:, :k] = boxed_noise(roots[:, :k, :k], boxes, each, rng)
             latent[positions, :, block] = (roots @ noise).transpose(1, 2, 0)
         codes = (np.searchsorted(self.cuts[j], latent[j].ravel()[:n]) for j in range(p))
         return take_rows(self.data, [self.examples(j)[each] for j, each in enumerate(codes)])
-
-
-def _constrain(
-    noise: Floats, roots: Floats, boxes: Sequence[tuple[float, float]], rng: np.random.Generator
-) -> None:
-    """Replace `noise` by white noise conditioned on roots @ noise lying in the boxes, by Gibbs."""
-    precision = np.linalg.inv(roots @ roots.transpose(0, 2, 1))
-    latent, stream = np.zeros(noise.shape), new_stream(rng)
-    drawn = np.empty(latent[:, 0].size)
-    for _ in range(_SWEEPS if len(boxes) > 1 else 1):
-        for j, box in enumerate(boxes):
-            root = np.sqrt(precision[:, j, j, None])
-            mean = latent[:, j] * root - (precision[:, j, None] @ latent)[:, 0] / root
-            lower, upper = (np.repeat(edge * root, mean.shape[1]) for edge in box)
-            draw_truncated(lower, upper, mean.ravel(), stream, drawn)
-            latent[:, j] = drawn.reshape(mean.shape) / root
-    noise[:] = np.linalg.solve(roots, latent)

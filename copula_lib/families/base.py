@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from copula_lib.numerics.arrays import Floats, Seed
+from copula_lib.numerics.arrays import Floats, Seed, with_gaps
 from copula_lib.numerics.checks import check_count
 
 _EDGE = 2.0**-53  # samples stay this far inside (0, 1), so every margin maps them to finite values
@@ -58,6 +58,12 @@ class Family(ABC):
             raise ValueError(f"tau of the {self.name} family must lie in {allowed}; got {tau}")
         return self._parameter(np.asarray(tau, float))[()]
 
+    def nearest_parameter(self, tau: float) -> float:
+        """The same, but an end of the range for a tau that the family cannot reach."""
+        if tau >= 1 or tau <= (-1 if self.has_negative_dependence else 0):
+            return self.bounds[int(tau >= 1)]
+        return float(self._parameter(np.float64(tau)))
+
     def check(self, parameter: Any) -> None:
         low, high = self.bounds
         lowest_ok = np.greater if self.has_negative_dependence else np.greater_equal
@@ -103,7 +109,7 @@ class Family(ABC):
 
 
 def _in_unit_square(u: Any, v: Any) -> tuple[Floats, Floats]:
-    u, v = np.broadcast_arrays(np.asarray(u, float), np.asarray(v, float))
+    u, v = np.broadcast_arrays(with_gaps(u), with_gaps(v))
     if not np.all((u >= 0) & (u <= 1) & (v >= 0) & (v <= 1)):
-        raise ValueError("u and v must lie between 0 and 1")
+        raise ValueError("u and v must lie between 0 and 1, with no gap")
     return u, v

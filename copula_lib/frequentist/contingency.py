@@ -9,7 +9,7 @@ from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.bivariate_normal import bivariate_cdf, strip_density, tiny_rectangle
 from copula_lib.numerics.elementary import exp, log
 from copula_lib.numerics.jit import kernel, step
-from copula_lib.numerics.normal import UNBOUNDED, quantile
+from copula_lib.numerics.normal import UNBOUNDED
 
 _CANCELS_BELOW = 1e-5
 
@@ -37,36 +37,6 @@ def cross_tabulate(first: Integers, rows: int, second: Integers, columns: int) -
     return table
 
 
-@kernel
-def first_guess(table: Floats) -> tuple[Floats, float]:
-    """Thresholds from the margins with a rough rho; and Goodman and Kruskal's gamma.
-
-    Gamma is 1 or -1 exactly when the likelihood is greatest at that value of rho.
-    """
-    rows, columns = table.shape
-    parameters, above = np.empty(rows + columns - 1), np.zeros(columns)
-    seen = concordant = discordant = 0.0
-    for i in range(rows):
-        left = 0.0
-        for j in range(columns):
-            concordant += table[i, j] * left
-            discordant += table[i, j] * (seen - left - above[j])
-            left += above[j]
-        for j in range(columns):
-            above[j] += table[i, j]
-            seen += table[i, j]
-        parameters[i] = seen
-    left = 0.0
-    for j in range(columns - 1):
-        left += above[j]
-        parameters[rows - 1 + j] = left
-    for k in range(rows + columns - 2):
-        parameters[k] = quantile(parameters[k] / seen)
-    gamma = (concordant - discordant) / (concordant + discordant)
-    parameters[-1] = 0.95 * gamma
-    return parameters, gamma
-
-
 @step
 def _cut(parameters: Floats, offset: int, levels: int, index: int) -> float:
     if 0 < index < levels:
@@ -81,9 +51,12 @@ def _over_cell(corners: Floats, i: int, j: int) -> float:
 
 @kernel
 def table_likelihood(
-    table: Floats, parameters: Floats, with_thresholds: bool
+    table: Floats, parameters: Floats, with_thresholds: bool, masses: Floats
 ) -> tuple[float, Floats, float]:
-    """The log likelihood, its gradient (in the thresholds on request) and curvature in rho."""
+    """The log likelihood, its gradient (in the thresholds on request) and curvature in rho.
+
+    The probability of each occupied cell is left in `masses`.
+    """
     rows, columns = table.shape
     rho, gradient = parameters[-1], np.zeros(len(parameters))
     if not abs(rho) < 1.0:
@@ -116,6 +89,7 @@ def table_likelihood(
             if not mass > 1e-290:
                 gradient[-1] = -np.inf if rho > 0.0 else np.inf
                 return -np.inf, gradient, np.nan
+            masses[i, j] = mass
             value += table[i, j] * log(mass)
             weight, slope = table[i, j] / mass, _over_cell(corners[1], i, j)
             gradient[-1] += weight * slope

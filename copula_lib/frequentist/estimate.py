@@ -1,16 +1,16 @@
 """The result of a frequentist fit."""
 
 import math
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from scipy.special import ndtri
+from scipy.special import stdtrit
 
 from copula_lib.families.base import Family
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.checks import tail_probabilities
-
-Status = Literal["ok", "boundary", "unconverged"]
+from copula_lib.result import Quantity, Result, Status
 
 
 class FitTest(NamedTuple):
@@ -21,35 +21,113 @@ class FitTest(NamedTuple):
     p_value: float
 
 
-@dataclass(frozen=True)
-class Estimate:
-    """A copula parameter. On the boundary of its range it has no standard error or interval."""
+def fisher_interval(
+    value: float, se: float, n: int, level: float, df: float = math.inf
+) -> tuple[float, float]:
+    """A Wald interval for atanh of a correlation, whose variance goes as 1 / (n - 3).
 
+    `df` is that of the standard error.
+    """
+    reach = float(stdtrit(df, tail_probabilities(level)[1])) * se
+    if math.isnan(reach):
+        return math.nan, math.nan
+    if n <= 3 or abs(value) == 1:
+        return -1.0, 1.0
+    centre, reach = math.atanh(value), reach * math.sqrt(n / (n - 3)) / (1 - value**2)
+    return math.tanh(centre - reach), math.tanh(centre + reach)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Estimate(Result):
+    """A copula's parameter, from `pseudo_likelihood`, `polyserial` or `polychoric`.
+
+    Attributes
+    ----------
+    method : str
+        The estimator's name.
+    value, se : float
+        The estimate and its standard error, which is NaN on the boundary.
+    status : {"ok", "boundary", "unconverged"}
+        "boundary" means that the likelihood is greatest at an end of the parameter's range.
+    n, dropped : int
+        The rows used, and those left out because of a gap.
+    codings : mapping
+        For each column of labels, the order in which they were taken.
+    log_likelihood : float
+    family : Family
+    thresholds_x, thresholds_y, thresholds_x_se, thresholds_y_se : ndarray or None
+        The cuts between an ordinal variable's levels, on the normal scale.
+    fit_test : FitTest or None
+        For `polychoric`, the test of a normal latent.
+    """
+
+    method: str
     value: float
     se: float
     status: Status
     n: int
-    dropped: int  # rows left out because of a gap
+    dropped: int
+    codings: Mapping[Hashable, str]
     log_likelihood: float
-    family: Family = field(repr=False)
-    thresholds_x: Floats | None = field(default=None, repr=False)
-    thresholds_y: Floats | None = field(default=None, repr=False)
-    thresholds_x_se: Floats | None = field(default=None, repr=False)
-    thresholds_y_se: Floats | None = field(default=None, repr=False)
-    fit_test: FitTest | None = field(default=None, repr=False)
+    family: Family
+    inner_end: Callable[[float], float] | None = None  # of a boundary's interval, by its level
+    se_df: float = math.inf
+    thresholds_x: Floats | None = None
+    thresholds_y: Floats | None = None
+    thresholds_x_se: Floats | None = None
+    thresholds_y_se: Floats | None = None
+    fit_test: FitTest | None = None
 
     @property
     def tau(self) -> float:
         """The Kendall's tau that the fitted copula implies."""
         return float(self.family.tau(self.value))
 
+    @property
+    def tau_se(self) -> float:
+        """Its standard error, by the delta method."""
+        if math.isnan(self.se):
+            return math.nan
+        nudge = 1e-7 * (1 + abs(self.value)) * (-1 if self.tau > 0.5 else 1)
+        return self.se * (float(self.family.tau(self.value + nudge)) - self.tau) / nudge
+
     def interval(self, level: float = 0.95) -> tuple[float, float]:
-        """A Wald interval: on Fisher's z scale for rho, else cut to the family's range."""
-        margin = float(ndtri(tail_probabilities(level)[1])) * self.se
-        if math.isnan(margin):
-            return math.nan, math.nan
-        if self.family.parameter_name == "rho" and abs(self.value) < 1:
-            centre, margin = math.atanh(self.value), margin / (1 - self.value**2)
-            return math.tanh(centre - margin), math.tanh(centre + margin)
-        low, high = self.family.bounds
-        return max(self.value - margin, low), min(self.value + margin, high)
+        """A confidence interval for the parameter.
+
+        Parameters
+        ----------
+        level : float
+            The probability that it holds the truth.
+
+        Returns
+        -------
+        (float, float)
+            A Wald interval, on Fisher's z scale of rho or else of tau. On the boundary it runs
+            from there to the furthest value that the data do not reject.
+
+        Examples
+        --------
+        >>> import copula_lib as cl
+        >>> separated = cl.polychoric([0] * 10 + [1] * 10, [0] * 15 + [1] * 5)
+        >>> separated.status, [round(end, 2) for end in separated.interval()]
+        ('boundary', [0.22, 1.0])
+        """
+        tail_probabilities(level)
+        if self.inner_end:
+            end = self.inner_end(level)
+            return min(end, self.value), max(end, self.value)
+        if self.family.parameter_name == "rho":
+            return fisher_interval(self.value, self.se, self.n, level, self.se_df)
+        lower, upper = fisher_interval(self.tau, self.tau_se, self.n, level, self.se_df)
+        return self.family.nearest_parameter(lower), self.family.nearest_parameter(upper)
+
+    def quantities(self, level: float = 0.95) -> list[Quantity]:
+        name = self.family.parameter_name
+        return [Quantity(name, self.value, self.se, *self.interval(level), self.status)]
+
+    def _headline(self) -> str:
+        return f"{self.method}: {self.n:,} rows"
+
+    def notes(self) -> list[str]:
+        edge = ["The estimate lies on the boundary of its range."] * (self.status == "boundary")
+        return super().notes() + edge

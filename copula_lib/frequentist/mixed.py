@@ -1,6 +1,7 @@
 """A correlation matrix for mixed columns, estimated pair by pair."""
 
-from collections.abc import Collection, Hashable
+import math
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -8,24 +9,51 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from copula_lib.frequentist.contingency import cross_tabulate
-from copula_lib.frequentist.polychoric import MAX_LEVELS, ordinal_levels, two_step
-from copula_lib.frequentist.polyserial import polyserial
+from copula_lib.frequentist.latent_cells import NARROW
+from copula_lib.frequentist.pairs import Pair, Variable, fit_pair
+from copula_lib.frequentist.polychoric import MAX_LEVELS, ordinal_levels
+from copula_lib.frequentist.repair import is_definite, nearest_correlation
 from copula_lib.numerics.arrays import Floats
-from copula_lib.ranks.columns import Column, Order, complete_rows
-from copula_lib.ranks.levels import Levels, sort_levels
+from copula_lib.numerics.checks import check_choice
+from copula_lib.ranks.columns import Column
+from copula_lib.ranks.inputs import Order, codings
+from copula_lib.ranks.levels import sort_levels
 from copula_lib.ranks.table import as_table, describe_columns
+from copula_lib.result import Quantity, Result, pair_estimand
 
+MARGINS = ("ranks", "normal")
 MOST_ORDINAL_LEVELS = 10
-_SMALLEST_EIGENVALUE = 1e-6
+_MOST_PAIRS_NAMED = 10
 
 
-@dataclass(frozen=True)
-class MixedCorrelation:
-    matrix: pd.DataFrame  # positive definite
-    pairs: pd.DataFrame  # each pair's own estimate, method, standard error, rows and status
-    columns: pd.DataFrame  # each column's type, levels, gaps and coding
-    repair: float  # the largest change that was needed to make the matrix positive definite
+@dataclass(frozen=True, repr=False, eq=False)
+class MixedCorrelation(Result):
+    """A latent correlation matrix, from `mixed_correlation`.
+
+    Attributes
+    ----------
+    matrix : DataFrame
+        The correlation matrix, which is positive definite.
+    pairs : DataFrame
+        Each pair's own estimate before any repair, as in `tidy`, with its method and its rows.
+    columns : DataFrame
+        Each column's type, levels, gaps and coding.
+    repair : float
+        The largest change that was needed to make the matrix positive definite.
+    n : int
+        The rows of the table.
+    dropped : int
+        The most rows that any pair leaves out because of a gap.
+    """
+
+    matrix: pd.DataFrame
+    pairs: pd.DataFrame
+    columns: pd.DataFrame
+    repair: float
+    n: int
+    dropped: int
+    codings: Mapping[Hashable, str]
+    fits: Sequence[Pair]
 
     @property
     def repaired(self) -> bool:
@@ -33,110 +61,136 @@ class MixedCorrelation:
 
     @property
     def types(self) -> pd.Series:
+        """Whether each column was taken as ordinal or as continuous."""
         return self.columns["type"]
 
-    @property
-    def repair_note(self) -> str:
-        if not self.repaired:
-            return "The matrix is positive definite as estimated."
-        return (
-            "The pairwise estimates were not positive definite; the nearest matrix that is "
-            f"differs from them by at most {self.repair:.3g}."
-        )
+    def quantities(self, level: float = 0.95) -> list[Quantity]:
+        names = (pair_estimand(*each) for each in combinations(self.matrix.columns, 2))
+        return [
+            Quantity(name, pair.fit.value, pair.fit.se, *pair.interval(level), pair.fit.status)
+            for name, pair in zip(names, self.fits, strict=True)
+        ]
 
-    def __repr__(self) -> str:
-        return f"{self.matrix.round(3)}\n\n{self.columns}\n\n{self.repair_note}"
+    def _headline(self) -> str:
+        return f"Mixed correlation: {self.n:,} rows"
+
+    def _table(self) -> pd.DataFrame:
+        return self.matrix.round(3)
+
+    def notes(self) -> list[str]:
+        lines = [
+            f"Took as {kind}: {', '.join(map(str, names.index))}."
+            for kind, names in self.types.groupby(self.types)
+        ]
+        lines += self._coding_notes()
+        if self.dropped:
+            fewest = self.n - self.pairs["n"].max()
+            lines.append(f"Each pair dropped {fewest:,} to {self.dropped:,} rows with a gap.")
+        for status, pairs in self.pairs[self.pairs["status"] != "ok"].groupby("status"):
+            names = [f"{pair.row} and {pair.col}" for pair in pairs.itertuples()]
+            shown = "; ".join(names[:_MOST_PAIRS_NAMED]) + "; ..." * (
+                len(names) > _MOST_PAIRS_NAMED
+            )
+            lines.append(f"Pairs with status {status} ({len(names):,}): {shown}.")
+        if self.repaired:
+            lines.append(
+                "The pairwise estimates were not positive definite; the matrix differs from them "
+                f"by at most {self.repair:.3g}."
+            )
+        return lines
 
 
-def nearest_correlation(matrix: Floats) -> Floats:
-    """Higham's (2002) alternating projections, with the eigenvalues kept off zero."""
-    current, correction = matrix.copy(), np.zeros_like(matrix)
-    for _ in range(200):
-        values, vectors = np.linalg.eigh(current - correction)
-        definite = (vectors * np.maximum(values, _SMALLEST_EIGENVALUE)) @ vectors.T
-        correction += definite - current
-        current = definite.copy()
-        np.fill_diagonal(current, 1)
-        if np.abs(definite.diagonal() - 1).max() < 1e-8:
-            break
-    sd = np.sqrt(definite.diagonal())
-    current = (definite + definite.T) / 2 / np.outer(sd, sd)
-    np.fill_diagonal(current, 1)
-    return current
-
-
-def _levels_if_ordinal(
+def _variable(
     column: Column, ordinal: Collection[Hashable], continuous: Collection[Hashable]
-) -> tuple[Levels, bool]:
+) -> Variable:
     if column.name in ordinal:
-        return ordinal_levels(column), True
+        return Variable(column, ordinal_levels(column), True, 0.0)
     levels = sort_levels(column.values)
+    if column.name in continuous:
+        return Variable(column, levels, False, math.inf)
     tied = levels.size <= min(MOST_ORDINAL_LEVELS, max(2, levels.starts[-1] // 2))
-    labelled = column.labels is not None and levels.size <= MAX_LEVELS
-    return levels, column.name not in continuous and (tied or labelled)
+    if tied or (column.labels is not None and levels.size <= MAX_LEVELS):
+        return Variable(column, levels, True, 0.0)
+    return Variable(column, levels, False, NARROW)
 
 
-def _pair(
-    columns: tuple[Column, Column], first: Levels | None, second: Levels | None
-) -> tuple[str, float, float, int, str]:
-    """The method, estimate, standard error, rows and status; a continuous column has no levels."""
-    if first and second:
-        table = cross_tabulate(first.codes, first.size, second.codes, second.size)
-        if min(table.shape) > 1:
-            parameters, se, status = two_step(table)
-            return "polychoric", parameters.item(-1), se, int(table.sum()), status
-    names = f"{columns[0].name!r} and {columns[1].name!r}"
-    try:
-        (x, y), _ = complete_rows([(column.name, column.values) for column in columns])
-    except ValueError:
-        raise ValueError(f"columns {names} do not both vary in the rows that they share") from None
-    if first or second:
-        fit = polyserial(*((y.values, x.values) if first else (x.values, y.values)), "two-step")
-        return "polyserial", fit.value, fit.se, fit.n, fit.status
-    scaled = [values / np.abs(values).max() for values in (x.values, y.values)]
-    rho, n = float(np.corrcoef(*scaled)[0, 1]), len(x.values)
-    return (
-        "pearson",
-        rho,
-        (1 - rho**2) / np.sqrt(n),
-        n,
-        "ok" if abs(rho) < 1 - 1e-12 else "boundary",
-    )
+def _symmetric(values: Sequence[float], diagonal: float, p: int) -> Floats:
+    matrix, (rows, cols) = np.full((p, p), diagonal), np.triu_indices(p, 1)
+    matrix[rows, cols] = matrix[cols, rows] = values
+    return matrix
+
+
+def _repaired(pairwise: Floats, fits: Sequence[Pair]) -> Floats:
+    """Each pair resists by its precision, which on the boundary only its interval can tell."""
+    widths = np.array([np.ptp(pair.interval(0.95)) for pair in fits])
+    weights = np.nan_to_num(widths, nan=2).clip(1e-6) ** -2
+    return nearest_correlation(pairwise, _symmetric(weights, np.median(weights), len(pairwise)))
 
 
 def mixed_correlation(
     table: Any,
     *,
-    ordinal: Collection[Hashable] = (),
-    continuous: Collection[Hashable] = (),
+    margins: str = "ranks",
+    ordinal: Any = (),
+    continuous: Any = (),
     order: Order | None = None,
 ) -> MixedCorrelation:
-    """Pearson, polyserial or polychoric correlations (two-step), on pairwise-complete rows.
+    """The correlations of a Gaussian copula, each from its pair's complete rows.
 
-    A column is ordinal if it has labels, or at most ten distinct values that repeat; name it in
-    `ordinal` or `continuous` to overrule that. `order` maps text columns to their levels.
+    Parameters
+    ----------
+    table : DataFrame, 2-D array or mapping of columns
+        Ordered columns of any kind, with ties and gaps.
+    margins : {"ranks", "normal"}
+        "ranks" assumes nothing about the margins: a tied value is an interval of the normal
+        scale, and an untied one its normal score. "normal" takes continuous columns as normal,
+        and gives the Pearson, polyserial and polychoric correlations of polycor and lavaan.
+    ordinal, continuous : lists of column names
+        By default a column is ordinal if it has labels, or at most ten values that repeat. In a
+        column named as continuous, tied values share one score.
+    order : mapping or list, optional
+        Maps columns to their levels, lowest first. One list serves each column that it fits.
+
+    Returns
+    -------
+    MixedCorrelation
+
+    References
+    ----------
+    Olsson, Drasgow and Dorans (1982), The polyserial correlation coefficient, Psychometrika 47.
+
+    Examples
+    --------
+    >>> import copula_lib as cl
+    >>> skewed = cl.sample("normal", 5000, rho=0.6, margins=("cauchy", "poisson"), seed=1)
+    >>> round(float(cl.mixed_correlation(skewed).matrix.loc[0, 1]), 1)
+    0.6
     """
+    check_choice("margins", margins, MARGINS)
     frame, columns = as_table(table, order)
     ordinal, continuous = (
-        [each] if isinstance(each, str) else each for each in (ordinal, continuous)
+        list(each) if pd.api.types.is_list_like(each) else [each] for each in (ordinal, continuous)
     )
     for name in (*ordinal, *continuous):
         if name not in frame.columns or (name in ordinal and name in continuous):
             raise ValueError(f"{name!r} must be a column, and either ordinal or continuous")
-    typed = [_levels_if_ordinal(column, ordinal, continuous) for column in columns]
-    levels = [column_levels if is_ordinal else None for column_levels, is_ordinal in typed]
-    pairwise, records = np.eye(len(columns)), []
-    for i, j in combinations(range(len(columns)), 2):
-        fit = _pair((columns[i], columns[j]), levels[i], levels[j])
-        pairwise[i, j] = pairwise[j, i] = fit[1]
-        records.append((columns[i].name, columns[j].name, *fit))
-    definite = np.linalg.eigvalsh(pairwise)[0] >= _SMALLEST_EIGENVALUE / 2
-    matrix = pairwise if definite else nearest_correlation(pairwise)
-    described = describe_columns(columns, [column_levels for column_levels, _ in typed])
-    described.insert(0, "type", ["ordinal" if each else "continuous" for each in levels])
+    variables = [_variable(column, ordinal, continuous) for column in columns]
+    fits = [fit_pair(*pair, margins) for pair in combinations(variables, 2)]
+    pairwise = _symmetric([pair.fit.value for pair in fits], 1.0, len(columns))
+    matrix = pairwise if is_definite(pairwise) else _repaired(pairwise, fits)
+    described = describe_columns(columns, [each.levels for each in variables])
+    described.insert(0, "type", ["ordinal" if each.ordinal else "continuous" for each in variables])
+    records = [
+        (*names, pair.method, pair.fit.value, pair.fit.se, pair.n, pair.fit.status)
+        for names, pair in zip(combinations(frame.columns, 2), fits, strict=True)
+    ]
     return MixedCorrelation(
         matrix=pd.DataFrame(matrix, index=frame.columns, columns=frame.columns),
         pairs=pd.DataFrame(records, columns=["row", "col", "method", "value", "se", "n", "status"]),
         columns=described,
         repair=float(np.abs(matrix - pairwise).max()),
+        n=len(frame),
+        dropped=len(frame) - min(pair.n for pair in fits),
+        codings=codings(columns),
+        fits=fits,
     )

@@ -7,19 +7,23 @@ import numpy as np
 from scipy.special import ndtri
 
 from copula_lib.families.normal import Normal
-from copula_lib.frequentist.estimate import Estimate, Status
+from copula_lib.frequentist.estimate import Estimate
+from copula_lib.frequentist.latent_cells import NARROW, cells_of_ranks, cells_of_scores
+from copula_lib.frequentist.two_step import TwoStep, on_boundary, two_step
 from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.checks import check_choice
 from copula_lib.numerics.jit import kernel
 from copula_lib.numerics.normal import density
-from copula_lib.numerics.optimise import maximise, maximise_scalar, newton_step
+from copula_lib.numerics.optimise import maximise, newton_step
 from copula_lib.numerics.probit import ordered_probit
 from copula_lib.numerics.sums import dot
-from copula_lib.ranks.columns import complete_rows
-from copula_lib.ranks.levels import sort_levels
+from copula_lib.ranks.columns import Column
+from copula_lib.ranks.inputs import Order, codings, complete_rows
+from copula_lib.ranks.levels import Levels, sort_levels
+from copula_lib.result import Status
 
 MAX_LEVELS = 2_000
-_REACH = 12.0  # in atanh(rho)
+_FEW_LEVELS = 10  # an x with no more than these, beside an untied y, was meant to come second
 _NONE_PINNED = np.empty(0, np.int64)
 
 
@@ -62,7 +66,7 @@ def _standardise(x: Floats, rows: Integers, starts: Integers, cuts: Floats) -> t
 
 def _full_likelihood(
     design: Floats, starts: Integers, cuts: Floats, start: float
-) -> tuple[float, float, Status, float, Floats]:
+) -> tuple[TwoStep, Floats]:
     """An ordered probit of y on standardised x, whose slope b gives rho = b / sqrt(1 + b^2)."""
     parameters, log_likelihood, information, converged = maximise(
         lambda parameters: ordered_probit(design, starts, _NONE_PINNED, parameters),
@@ -75,76 +79,84 @@ def _full_likelihood(
     stretch = math.hypot(1, slope)
     status: Status = "ok" if converged else "unconverged"
     se = math.sqrt(variance) / stretch**3
-    return slope / stretch, se, status, log_likelihood, parameters[:-1] / stretch
+    return TwoStep(slope / stretch, se, status, log_likelihood), parameters[:-1] / stretch
 
 
-@kernel
-def _along_rho(design: Floats, starts: Integers, cuts: Floats, point: float) -> tuple[float, ...]:
-    """The log likelihood, slope and curvature in atanh(rho), with the thresholds held still."""
-    size, shrink = len(cuts) + 1, np.sqrt(1.0 - 1.0 / design.shape[1])  # for the n - 1 sd
-    parameters, tangent = np.empty(size), np.empty(size)
-    for k in range(size - 1):
-        parameters[k], tangent[k] = cuts[k] * np.cosh(point), cuts[k] * np.sinh(point)
-    parameters[-1], tangent[-1] = shrink * np.sinh(point), shrink * np.cosh(point)
-    value, gradient, information = ordered_probit(design, starts, np.empty(0, np.int64), parameters)
-    curvature = dot(gradient, parameters)
-    for k in range(size):
-        row = information[k]
-        curvature -= tangent[k] * (2.0 * dot(tangent[:k], row) + tangent[k] * row[k])
-    return value, dot(gradient, tangent), curvature
-
-
-def _two_step(
-    design: Floats, starts: Integers, cuts: Floats, start: float
-) -> tuple[float, float, Status, float, Floats]:
-    latest: tuple[float, ...] = ()
-
-    def derivatives(point: float) -> tuple[float, float]:
-        nonlocal latest
-        latest = _along_rho(design, starts, cuts, point)
-        return latest[1], latest[2]
-
-    point, inside = maximise_scalar(derivatives, math.atanh(start), -_REACH, _REACH)
-    if not inside or abs(point) > _REACH - 1:
-        return math.copysign(1, point), math.nan, "boundary", math.nan, cuts
-    value, slope, curvature = latest
-    rho = math.tanh(point)
-    return rho, (1 - rho**2) / math.sqrt(-curvature), "ok", value - slope**2 / curvature / 2, cuts
-
-
-def polyserial(x: Any, y: Any, method: str = "ml") -> Estimate:
-    """The correlation of continuous `x`, taken as normal, with the normal latent of ordinal `y`.
-
-    "ml" maximises over every parameter. "two-step" takes the thresholds from y's margin and the
-    mean and sd from x, and its standard error treats them as known.
-    """
-    check_choice("method", method, ("ml", "two-step"))
-    (continuous, ordinal), dropped = complete_rows([("x", x), ("y", y)])
-    levels, n = sort_levels(ordinal.values), len(ordinal.values)
-    if levels.size > MAX_LEVELS:
+def _refuse_misplaced(continuous: Column, ordinal: Column, levels: Levels) -> None:
+    untied = levels.size > max(2 * _FEW_LEVELS, len(levels.codes) / 2)
+    if levels.size > MAX_LEVELS or (untied and len(np.unique(continuous.values)) <= _FEW_LEVELS):
+        limit = f" and the limit is {MAX_LEVELS:,}" * (levels.size > MAX_LEVELS)
         raise ValueError(
-            f"column {ordinal.name!r} has {levels.size:,} levels and the limit is {MAX_LEVELS:,}; "
+            f"column {ordinal.name!r} has {levels.size:,} levels{limit}; "
             "the ordinal variable comes second"
         )
+
+
+def _separated(x: Floats, y: Levels, counts: Floats, sign: float) -> TwoStep:
+    """Separation is an event of the ranks, so its interval comes from their likelihood."""
+    ranks = sort_levels(x)
+    own_counts = np.diff(ranks.starts).astype(float)
+    return on_boundary(cells_of_ranks(ranks.codes, own_counts, NARROW, y.codes, counts, 0.0), sign)
+
+
+def polyserial(x: Any, y: Any, method: str = "ml", *, order: Order | None = None) -> Estimate:
+    """The correlation of a normal variable with the normal latent behind an ordinal one.
+
+    Parameters
+    ----------
+    x : array, list or Series
+        Continuous, and taken as normal. If it may not be, use `mixed_correlation`.
+    y : array, list or Series
+        Up to 2,000 levels. Series are paired by index, and rows with a gap are dropped.
+    method : {"ml", "two-step"}
+        "ml" maximises over every parameter. "two-step" takes the thresholds from y's margin and
+        the mean and sd from x. Both standard errors allow for the uncertainty of all these.
+    order : mapping or list, optional
+        The levels of y, lowest first; or a mapping from "y" or the Series' name to them.
+
+    Returns
+    -------
+    Estimate
+
+    References
+    ----------
+    Poon and Lee (1987), Maximum likelihood estimation of multivariate polyserial and polychoric
+    correlation coefficients, Psychometrika 52.
+
+    Examples
+    --------
+    >>> fit = polyserial([1.2, 3.1, 2.0, 2.4, 0.3, 1.9], ["low", "high"] * 3)
+    >>> fit.value > 0, fit.codings
+    (True, {'y': 'low < high'})
+    """
+    check_choice("method", method, ("ml", "two-step"))
+    columns, dropped = complete_rows([("x", x), ("y", y)], order=order)
+    continuous, ordinal = columns
+    levels, n = sort_levels(ordinal.values), len(ordinal.values)
+    _refuse_misplaced(continuous, ordinal, levels)
     cuts = ndtri(levels.starts[1:-1] / n)
     design, log_sd, start, separation = _standardise(
         continuous.values, levels.rows, levels.starts, cuts
     )
-    if separation and (
-        method == "ml" or _cuts_separate(design[0], levels.starts, cuts, separation)
-    ):
-        return Estimate(
-            float(separation), math.nan, "boundary", n, dropped, math.nan, Normal(), None, cuts
-        )
-    fit = _full_likelihood if method == "ml" else _two_step
-    rho, se, status, log_likelihood, cuts = fit(
-        design, levels.starts, cuts, min(max(start, -0.95), 0.95)
+    if method == "ml" and not separation:
+        fit, cuts = _full_likelihood(design, levels.starts, cuts, min(max(start, -0.95), 0.95))
+    else:
+        counts = (levels.starts[1:] - levels.starts[:-1]).astype(float)
+        if method == "ml":
+            fit = _separated(continuous.values, levels, counts, float(separation))
+        else:
+            scores = design[0] * math.sqrt(1 - 1 / n)  # polycor takes the n - 1 sd
+            fit = two_step(cells_of_scores(scores, levels.codes[levels.rows], counts), True)
+    return Estimate(
+        method="Polyserial correlation",
+        value=fit.value,
+        se=fit.se,
+        status=fit.status,
+        n=n,
+        dropped=dropped,
+        codings=codings(columns),
+        log_likelihood=fit.log_likelihood - n * (log_sd + (1 + math.log(2 * math.pi)) / 2),
+        family=Normal(),
+        inner_end=fit.inner_end,
+        thresholds_y=cuts,
     )
-    log_likelihood -= n * (log_sd + (1 + math.log(2 * math.pi)) / 2)
-    return Estimate(rho, se, status, n, dropped, log_likelihood, Normal(), None, cuts)
-
-
-def _cuts_separate(z: Floats, starts: Integers, cuts: Floats, sign: int) -> bool:
-    """Whether the margin's thresholds fall between the levels, so that |rho| = 1 fits exactly."""
-    placed = np.searchsorted(cuts, sign * z * math.sqrt(1 - 1 / len(z)))
-    return bool((placed == np.repeat(np.arange(len(cuts) + 1), np.diff(starts))).all())

@@ -1,18 +1,20 @@
 """The pseudo-likelihood estimator of Genest, Ghoudi and Rivest (1995)."""
 
 import math
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from copula_lib.families import registry
 from copula_lib.families.base import Family
-from copula_lib.frequentist.estimate import Estimate
+from copula_lib.frequentist.estimate import Estimate, fisher_interval
+from copula_lib.frequentist.two_step import inner_end_of_ranking
 from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.checks import check_choice
 from copula_lib.numerics.jit import kernel
 from copula_lib.numerics.optimise import maximise_scalar
-from copula_lib.ranks.columns import complete_rows
+from copula_lib.ranks.inputs import Order, codings, complete_rows
 from copula_lib.ranks.levels import Levels, sort_levels
 
 _REACH = 5.0  # the search runs over atanh(tau), up to |tau| = 0.9999
@@ -122,34 +124,85 @@ def _standard_error(
     return float(se), float(log_likelihood)
 
 
+def _inner_end(copula: Family, n: int, value: float, level: float) -> float:
+    """The far end of the interval for an estimate on the boundary.
+
+    At independence, or where a point meets the edge of the support, the estimate is about as
+    uncertain as Kendall's tau is under independence.
+    """
+    tau = float(copula.tau(value))
+    if abs(tau) == 1:
+        end = math.asin(inner_end_of_ranking(n, tau, level)) * 2 / math.pi
+    else:
+        se = math.sqrt(2 * (2 * n + 5) / (9 * n * (n - 1)))
+        end = fisher_interval(tau, se * (1 - tau**2), n, level)[1]
+    return copula.nearest_parameter(end)
+
+
 def pseudo_likelihood(
-    x: Any, y: Any, family: str = "normal", *, df: float | None = None, ties: str = "mid"
+    x: Any,
+    y: Any,
+    family: str = "normal",
+    *,
+    df: float | None = None,
+    ties: str = "mid",
+    order: Order | None = None,
 ) -> Estimate:
     """Maximise a copula's likelihood at rank / (n + 1).
 
     Parameters
     ----------
-    family : "normal", "t", "frank", "clayton" or "gumbel"
-    df : the t family's degrees of freedom, 4 by default.
-    ties : "mid" gives tied values their mean rank; "top", the literal empirical CDF, their highest.
+    x, y : array, list or Series
+        Series are paired by index, and rows with a gap are dropped.
+    family : {"normal", "t", "frank", "clayton", "gumbel"}
+    df : float, optional
+        The t family's degrees of freedom, 4 by default.
+    ties : {"mid", "top"}
+        "mid" gives tied values their mean rank; "top", the literal empirical CDF, their highest.
+    order : mapping or list, optional
+        Maps "x", "y" or a Series' name to its levels, lowest first.
 
-    The standard error assumes continuous margins and that the family is the right one.
+    Returns
+    -------
+    Estimate
+        Its standard error assumes continuous margins, and that the family is the right one.
+
+    References
+    ----------
+    Genest, Ghoudi and Rivest (1995), A semiparametric estimation procedure of dependence
+    parameters in multivariate families of distributions, Biometrika 82.
+
+    Examples
+    --------
+    >>> import copula_lib as cl
+    >>> x, y = cl.sample("frank", 2000, tau=0.5, seed=1).T
+    >>> round(pseudo_likelihood(x, y, "frank").tau, 1)
+    0.5
     """
     copula = registry.family(family, df)
     check_choice("ties", ties, _TIE_WEIGHTS)
-    (first, second), dropped = complete_rows([("x", x), ("y", y)])
-    ranked_x = _Ranked.of(first.values, copula, ties, None)
-    ranked_y = _Ranked.of(second.values, copula, ties, ranked_x)
-    n = len(first.values)
+    columns, dropped = complete_rows([("x", x), ("y", y)], order=order)
+    ranked_x = _Ranked.of(columns[0].values, copula, ties, None)
+    ranked_y = _Ranked.of(columns[1].values, copula, ties, ranked_x)
     point, inside = _search(copula, ranked_x, ranked_y)
+    value, se, log_likelihood = copula.rough_parameter(math.tanh(point)), math.nan, math.nan
     if inside:
         se, log_likelihood = _standard_error(copula, ranked_x, ranked_y, point, _TIE_WEIGHTS[ties])
-        value = copula.rough_parameter(math.tanh(point))
-        return Estimate(float(value), se, "ok", n, dropped, log_likelihood, copula)
-    if point > _REACH - 1e-6:
+    elif point > _REACH - 1e-6:
         value = copula.bounds[1]
     elif point < 1e-6 + (-_REACH if copula.has_negative_dependence else _SPACING):
         value = copula.bounds[0]
-    else:
-        value = copula.rough_parameter(math.tanh(point))
-    return Estimate(float(value), math.nan, "boundary", n, dropped, math.nan, copula)
+    n = len(ranked_x.scores)
+    return Estimate(
+        f"Pseudo-likelihood of the {copula.name} copula",
+        float(value),
+        se,
+        "ok" if inside else "boundary",
+        n,
+        dropped,
+        codings(columns),
+        log_likelihood,
+        copula,
+        None if inside else partial(_inner_end, copula, n, value),
+        se_df=n / 2,  # the sandwich's terms are heavy-tailed, so it is noisier than a variance
+    )

@@ -111,10 +111,14 @@ def margin(spec: Any, **parameters: Any) -> Margin:
     >>> margin("ordinal", levels=3).quantile(np.array([0.1, 0.5, 0.9]))
     array([0., 1., 2.])
     """
+    if parameters and not isinstance(spec, str | Mapping):
+        raise ValueError(f"a distribution that is already set takes no {', '.join(parameters)}")
     if isinstance(spec, Margin):
         return spec
     if hasattr(spec, "ppf"):
         return Margin(spec.ppf, hasattr(spec, "pmf"))
+    if hasattr(spec, "icdf"):  # SciPy's newer kind, such as scipy.stats.Normal()
+        return Margin(spec.icdf, bool(np.isinf(spec.pdf(spec.median()))))
     if isinstance(spec, Mapping):
         parameters = {**spec, **parameters}
         spec = parameters.pop("name", None)

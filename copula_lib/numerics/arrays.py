@@ -1,4 +1,4 @@
-"""Names for the array and seed types that signatures use."""
+"""The array and seed types that signatures use, and users' numbers as such an array."""
 
 from typing import Any
 
@@ -8,3 +8,10 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
 Seed = int | np.random.Generator | None
+
+
+def with_gaps(values: Any) -> Floats:
+    """Numbers as an array of floats, with NaN where they are masked."""
+    if type(values) is np.ndarray:
+        return values.astype(float, copy=False)
+    return np.ma.filled(np.ma.asarray(values, dtype=float), np.nan)

@@ -6,7 +6,7 @@ Draws have the shape (quantity, chain, draw), and each function returns one valu
 import numpy as np
 from scipy.special import ndtri
 
-from copula_lib.numerics.arrays import Floats
+from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.jit import kernel
 from copula_lib.numerics.sums import dot
 
@@ -54,12 +54,24 @@ def _variances(halves: Floats) -> tuple[Floats, Floats, Floats]:
     return centred, squares / (n - 1), squares / n + means.var(axis=(1, 2), ddof=1)
 
 
+@kernel
+def _mid_scores(values: Floats, ascending: Integers, table: Floats) -> Floats:
+    """Tied values share the score of their mean rank; `table` has the score of each half rank."""
+    scores = np.empty_like(values)
+    for q in range(len(values)):
+        own, order, first = values[q], ascending[q], 0
+        for last in range(len(own)):
+            if last == len(own) - 1 or own[order[last + 1]] != own[order[last]]:
+                for k in range(first, last + 1):
+                    scores[q, order[k]] = table[first + last]
+                first = last + 1
+    return scores
+
+
 def _normal_scores(halves: Floats) -> Floats:
     flat = halves.reshape(len(halves), -1)
-    scores = np.empty_like(flat)
-    table = ndtri((np.arange(1, flat.shape[1] + 1) - 0.375) / (flat.shape[1] + 0.25))
-    np.put_along_axis(scores, flat.argsort(axis=1), table[None], axis=1)
-    return scores.reshape(halves.shape)
+    table = ndtri((np.arange(2, 2 * flat.shape[1] + 1) / 2 - 0.375) / (flat.shape[1] + 0.25))
+    return _mid_scores(flat, flat.argsort(axis=1), table).reshape(halves.shape)
 
 
 def mean_size(draws: Floats) -> Floats:
@@ -73,6 +85,7 @@ def diagnose(draws: Floats) -> tuple[Floats, Floats, Floats]:
     low, median, high = np.quantile(halves, [0.05, 0.5, 0.95], axis=(1, 2), keepdims=True)
     bulk = _variances(_normal_scores(halves))
     folded = _variances(_normal_scores(np.abs(halves - median)))
-    rhat = np.sqrt(np.maximum(bulk[2] / bulk[1], folded[2] / folded[1]))
+    with np.errstate(divide="ignore", invalid="ignore"):  # tied draws can be constant once folded
+        rhat = np.sqrt(np.fmax(bulk[2] / bulk[1], folded[2] / folded[1]))
     tails = [_sizes(*_variances((halves <= cut).astype(float))) for cut in (low, high)]
-    return rhat, _sizes(*bulk), np.minimum(*tails)
+    return rhat, _sizes(*bulk), np.fmin(*tails)

@@ -7,14 +7,17 @@ Ours lives outside the install folder, is keyed on a module's whole source closu
 import logging
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any, TypeVar
 
 import numba
 from filelock import FileLock
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 from platformdirs import user_cache_path
 
@@ -66,21 +69,55 @@ def _cache_folder(module: str) -> Path | None:
     return folder if os.access(folder, os.W_OK) else None
 
 
+@contextmanager
+def _configured(**settings: Any) -> Iterator[None]:
+    """Change numba's settings for our code alone. It cannot run uncompiled, so it never does."""
+    settings["DISABLE_JIT"] = False
+    theirs = {name: getattr(numba.config, name) for name in settings}
+    vars(numba.config).update(settings)
+    try:
+        yield
+    finally:
+        vars(numba.config).update(theirs)
+
+
+class _ForgivingCache(FunctionCache):
+    """A damaged entry is compiled again, and one that cannot be written is done without."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except MemoryError:
+            raise
+        except Exception:  # unpickling a damaged file can raise almost anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError, EOFError, UnpicklingError):
+            super().save_overload(signature, compiled)
+
+
+def _compiler(function: Function, **options: Any) -> Any:
+    with _configured():
+        return numba.njit(**options, **_OPTIONS)(function)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls; cached on disk, and run without the GIL."""
-    folder = _cache_folder(function.__module__)
-    if folder is None:
-        return numba.njit(**_OPTIONS)(function)
-    # numba reads this setting when it decorates, so other packages' caches stay where they were.
-    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-    try:
-        dispatcher = numba.njit(cache=True, **_OPTIONS)(function)
-    finally:
-        numba.config.CACHE_DIR = theirs
+    dispatcher, folder = _compiler(function), _cache_folder(function.__module__)
+    if folder:
+        # numba reads this setting now, so other packages' caches stay where they were.
+        with _configured(CACHE_DIR=str(folder)), suppress(RuntimeError):  # no room for a folder
+            dispatcher._cache = _ForgivingCache(function)
     load_or_compile = dispatcher.compile
 
     def locked(signature: Any) -> Any:
-        with global_compiler_lock, FileLock(folder / f"{function.__name__}.lock"):
+        with global_compiler_lock, _configured(), ExitStack() as stack:
+            if folder:
+                with suppress(OSError):  # writes are atomic; the lock only spares repeated work
+                    stack.enter_context(FileLock(folder / f"{function.__name__}.lock"))
             return load_or_compile(signature)
 
     dispatcher.compile = locked
@@ -89,9 +126,9 @@ def kernel(function: Function) -> Function:
 
 def step(function: Function) -> Function:
     """Compile a part of a kernel. It cannot allocate, so it pays for no reference counting."""
-    return numba.njit(_nrt=False, **_OPTIONS)(function)
+    return _compiler(function, _nrt=False)
 
 
 def formula(function: Function) -> Function:
     """Compile a scalar formula, inlined so that its callers' loops vectorise."""
-    return numba.njit(_nrt=False, forceinline=True, **_OPTIONS)(function)
+    return _compiler(function, _nrt=False, forceinline=True)

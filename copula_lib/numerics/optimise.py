@@ -10,8 +10,25 @@ from copula_lib.numerics.jit import kernel
 from copula_lib.numerics.linalg import cholesky, solve_lower, solve_upper
 from copula_lib.numerics.sums import dot
 
-_MAX_STEPS = 200
+MAX_STEPS = 200
 _LAST_STEP = 1e-4  # convergence is quadratic, so taking a step this small ends within about 1e-8
+
+
+def bracketed_step(
+    point: float, slope: float, curvature: float, low: float, high: float
+) -> tuple[float, float, float, bool, bool]:
+    """One step towards a maximum in [low, high]; compiled code can use it too.
+
+    Gives the next point and bracket, whether that is the turning point, and whether the bracket has
+    closed on an edge. A Newton step that leaves the bracket, or meets the wrong curvature, gives
+    way to bisection.
+    """
+    low, high = (low, point) if slope < 0 else (point, high)
+    move = -slope / curvature if -math.inf < curvature < 0 else math.nan
+    if low <= point + move <= high:
+        return point + move, low, high, abs(move) < _LAST_STEP and abs(move * slope) < 1e-5, False
+    cornered = high - low < 1e-9
+    return point if cornered else (low + high) / 2, low, high, False, cornered
 
 
 def maximise_scalar(
@@ -19,23 +36,14 @@ def maximise_scalar(
 ) -> tuple[float, bool]:
     """A local maximum in [low, high], and whether it is a turning point and not an edge.
 
-    `derivatives` gives the slope and the curvature. Newton steps that leave the bracket, or meet
-    the wrong curvature, give way to bisection.
+    `derivatives` gives the slope and the curvature.
     """
     point = min(max(start, low), high)
-    for _ in range(_MAX_STEPS):
-        slope, curvature = derivatives(point)
-        low, high = (low, point) if slope < 0 else (point, high)
-        move = -slope / curvature if -math.inf < curvature < 0 else math.nan
-        if low <= point + move <= high:
-            point += move
-            if abs(move) < _LAST_STEP and abs(move * slope) < 1e-5:
-                return point, True
-        elif high - low < 1e-9:
+    for _ in range(MAX_STEPS):
+        point, low, high, turning, cornered = bracketed_step(point, *derivatives(point), low, high)
+        if turning or cornered:
             break
-        else:
-            point = (low + high) / 2
-    return point, False
+    return point, turning
 
 
 @kernel
@@ -62,7 +70,7 @@ def maximise(
     """
     point = start
     value, gradient, information = objective(point)
-    for _ in range(_MAX_STEPS):
+    for _ in range(MAX_STEPS):
         move, gain = newton_step(gradient, information)
         if gain < _LAST_STEP**2:
             return point + move, value + gain / 2, information, True

@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from copula_lib.conditional.covariates import FEW_VALUES
+from copula_lib.conditional.curve import MEASURES
 from copula_lib.plots.theme import GREY, headline, legend, method_looks, panels, themed, wrap
 
-MEASURES = {"kendall": "Kendall's tau", "spearman": "Spearman's rho"}
 _BANDS = {"": 0.35, "simultaneous_": 0.15}
 
 

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from copula_lib.plots.bands import MEASURES, band_legend, draw_bands
+from copula_lib.conditional.curve import MEASURES
+from copula_lib.plots.bands import band_legend, draw_bands
 from copula_lib.plots.theme import BLUE, GREY, RED, headline, legend, panels, wrap, wrapped_panels
 
 

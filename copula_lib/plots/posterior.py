@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from copula_lib.extended_rank.posterior import RankPosterior
 from copula_lib.plots.theme import (
     BLUE,
     GREY,
@@ -33,11 +34,13 @@ def _short(name: Any) -> str:
 def intervals(table: Any) -> Figure:
     """Means and intervals from `summary()`, `regression()` or `partial_correlation()`."""
     table = table if isinstance(table, pd.DataFrame) else table.summary()
-    shown = table.loc[table["mean"].abs().nlargest(_MOST_INTERVALS).index].sort_index()
+    shown = table[table["mean"].abs().rank(ascending=False, method="first") <= _MOST_INTERVALS]
     is_regression = "response" in table
     labels = [
         f"{_short(a)} {'on' if is_regression else 'and'} {_short(b)}"
-        for a, b in shown.iloc[:, :2].to_numpy(object)
+        for a, b in shown[["response", "predictor"] if is_regression else ["row", "col"]].to_numpy(
+            object
+        )
     ]
     figure, ((axes,),) = panels(1, 1, 0.05 + 0.02 * len(shown))
     colors = np.where((shown["lower"] > 0) | (shown["upper"] < 0), BLUE, GREY)
@@ -59,16 +62,27 @@ def intervals(table: Any) -> Figure:
     return figure
 
 
+def _as_matrix(table: pd.DataFrame) -> pd.DataFrame:
+    """A square table, or one with a row for each pair, laid out by its labels."""
+    value = next((name for name in ("mean", "value") if name in table), None)
+    if value and {"row", "col"} <= set(table) and set(table.index) != set(table):
+        names = pd.Index(_names(table.sort_index()), dtype=object, tupleize_cols=False)
+        rows, cols = (names.get_indexer(table[end]) for end in ("row", "col"))
+        values = np.where(np.eye(len(names)), 1, np.nan)
+        values[rows, cols] = values[cols, rows] = table[value]
+        return pd.DataFrame(values, names, names)
+    if set(table.index) == set(table):
+        return table.loc[table.columns]
+    if table.index.equals(pd.RangeIndex(table.shape[1])):  # rows with no labels of their own
+        return table
+    raise ValueError("a heat map needs a matrix whose rows and columns have the same labels")
+
+
 @themed
 def heat_map(result: Any) -> Figure:
-    """The correlation matrix of a posterior or of `mixed_correlation`."""
-    matrix = result if isinstance(result, pd.DataFrame) else result.matrix
-    if list(matrix.columns[:3]) == ["row", "col", "mean"]:
-        names, (rows, cols) = _names(matrix), np.triu_indices(len(_names(matrix)), 1)
-        values = np.eye(len(names))
-        values[rows, cols] = values[cols, rows] = matrix["mean"]
-    else:
-        names, values = list(matrix.columns), matrix.to_numpy()
+    """The correlation matrix of a posterior or of `mixed_correlation`, or a table of its pairs."""
+    matrix = _as_matrix(result if isinstance(result, pd.DataFrame) else result.matrix)
+    names, values = list(matrix.columns), matrix.to_numpy()
     figure, ((axes,),) = panels(1, 1, 0.68)
     figure.colorbar(
         axes.imshow(values, cmap="RdBu", vmin=-1, vmax=1), label="Correlation", shrink=0.8
@@ -83,7 +97,7 @@ def heat_map(result: Any) -> Figure:
         axes.text(
             j,
             i,
-            f"{value:.2f}",
+            "" if np.isnan(value) else f"{value:.2f}",
             ha="center",
             va="center",
             color="white" if abs(value) > 0.6 else "black",
@@ -92,17 +106,28 @@ def heat_map(result: Any) -> Figure:
 
 
 @themed
-def graph(result: Any, level: float = 0.95) -> Figure:
-    """The conditional dependence graph; an edge's width is its partial correlation."""
-    partial = result if isinstance(result, pd.DataFrame) else result.partial_correlation(level)
-    names = _names(partial)
+def graph(result: Any, level: float | None = None) -> Figure:
+    """The conditional dependence graph; an edge's width is its partial correlation.
+
+    `result` is a posterior, whose `graph(level)` is drawn; or such a graph; or the table of
+    `partial_correlation()`, whose own intervals then decide.
+    """
+    if isinstance(result, RankPosterior):
+        result = result.graph(level)
+    elif level is not None:
+        raise ValueError("a level needs the posterior; a table or a graph has its own already")
+    if isinstance(result, pd.DataFrame):
+        joined = result[(result["lower"] > 0) | (result["upper"] < 0)]
+        names, edges = _names(result.sort_index()), joined[["row", "col", "mean"]].to_numpy(object)
+    else:
+        names, edges = list(result.nodes), result.edges(data="partial_correlation")
     angles = np.pi / 2 - 2 * np.pi * np.arange(len(names)) / len(names)
     places = dict(zip(names, np.column_stack([np.cos(angles), np.sin(angles)]), strict=True))
     looks = [{"color": BLUE, "linestyle": "-"}, {"color": RED, "linestyle": "--"}]
     figure, ((axes,),) = panels(1, 1, 0.6)
-    for edge in partial[(partial["lower"] > 0) | (partial["upper"] < 0)].itertuples():
-        ends = np.array([places[edge.row], places[edge.col]])
-        axes.plot(*ends.T, linewidth=0.4 + 7 * abs(edge.mean), **looks[edge.mean < 0])
+    for first, second, size in edges:
+        ends = np.array([places[first], places[second]])
+        axes.plot(*ends.T, linewidth=0.4 + 7 * abs(size), **looks[int(size < 0)])
     for name, angle in zip(names, angles, strict=True):
         if len(names) <= 16:
             box = {"boxstyle": "round,pad=0.4", "facecolor": "white", "edgecolor": GREY}

@@ -71,7 +71,9 @@ def styled(width: float = 6.5, font: str = "DejaVu Sans", font_size: float = 8) 
         "legend.frameon": False,
         "text.parse_math": False,  # a $ in a column's name is a dollar sign
         "text.usetex": False,
-        "pdf.fonttype": 42,
+        "axes.formatter.use_mathtext": False,  # which would then show as its source
+        "pdf.fonttype": 42,  # journals refuse the default, Type 3
+        "ps.fonttype": 42,
         "svg.hashsalt": "copula-lib",
     }
     token = _style.set(settings)
@@ -80,6 +82,22 @@ def styled(width: float = 6.5, font: str = "DejaVu Sans", font_size: float = 8) 
             yield
     finally:
         _style.reset(token)
+
+
+class StyledFigure(Figure):
+    """Keeps its style when it is drawn or saved later, since ticks and fonts are settled then."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._style: Any = _style.get()
+
+    def draw(self, renderer: Any) -> None:
+        with mpl.rc_context(self._style):
+            super().draw(renderer)
+
+    def savefig(self, *args: Any, **kwargs: Any) -> None:
+        with mpl.rc_context(self._style):
+            super().savefig(*args, **kwargs)
 
 
 def themed(draw: Callable[Arguments, Any]) -> Callable[Arguments, Any]:
@@ -98,7 +116,7 @@ def themed(draw: Callable[Arguments, Any]) -> Callable[Arguments, Any]:
 def panels(rows: int, columns: int, height: float, **shared: Any) -> tuple[Figure, np.ndarray]:
     """A grid of axes; `height` is that of one row, as a share of the figure's width."""
     width, margin = mpl.rcParams["figure.figsize"][0], 0.1 * mpl.rcParams["font.size"]
-    figure = Figure(
+    figure = StyledFigure(
         (width, rows * height * max(width, 6.5 * margin) + margin), layout="constrained"
     )
     return figure, figure.subplots(rows, columns, squeeze=False, **shared)

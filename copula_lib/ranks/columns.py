@@ -1,12 +1,12 @@
-"""Turns what users pass (arrays, lists, Series, DataFrames) into checked, ordered numbers.
+"""Turns one variable, as users pass it (an array, a list, a Series), into checked, ordered numbers.
 
 pandas is imported only for input that is not a plain numeric array, which keeps study jobs light.
 """
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 from numbers import Number
 from typing import TYPE_CHECKING, Any
 
@@ -14,11 +14,10 @@ import numpy as np
 
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.jit import kernel
+from copula_lib.ranks.words import evident_order
 
 if TYPE_CHECKING:
     import pandas as pd
-
-Order = Mapping[Any, Sequence[Any]]
 
 
 @kernel
@@ -62,8 +61,8 @@ class UnorderedTextError(ValueError):
             f"{cause}; state it with --order '{column}=lowest,...,highest', or --exclude the column"
         )
         super().__init__(
-            f"{cause}; state it with pandas.Categorical(values, categories=[lowest, ..., "
-            "highest], ordered=True), or leave the column out"
+            f"{cause}; state it with order={{{column!r}: [lowest, ..., highest]}} or with "
+            "pandas.Categorical(..., ordered=True), or leave the column out"
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -111,9 +110,28 @@ def _from_series(series: pd.Series, name: Hashable, order: Sequence[Any] | None)
         raise ValueError(f"column {name!r} mixes numbers with text, such as {words[0]!r}")
     if len(levels) > 2:
         raise UnorderedTextError(name, levels)
+    if len(levels) == 2 and (evident := evident_order(name, *levels)):
+        return _coded(series, name, evident)
     if isinstance(series.dtype, pd.CategoricalDtype):
         return _coded(series, name, [label for label in series.dtype.categories if label in levels])
-    return _coded(series, name, sorted(levels, key=lambda level: (str(level).casefold(), level)))
+    return _coded(
+        series, name, sorted(levels, key=lambda level: (str(level).casefold(), str(level)))
+    )
+
+
+def as_series(data: Any, name: Hashable) -> pd.Series:
+    """One variable, with a gap for each masked cell. It is called `name` unless it has its own."""
+    import pandas as pd
+
+    if np.ndim(data) == 2 and np.shape(data)[1] == 1:
+        data = pd.DataFrame(data).iloc[:, 0].rename(getattr(data, "columns", [None])[0])
+    if np.ndim(data) != 1:
+        raise ValueError(f"{name} must be one column of values; got shape {np.shape(data)}")
+    if np.ma.isMaskedArray(data):
+        series = pd.Series(data.data).mask(np.ma.getmaskarray(data))
+    else:
+        series = pd.Series(data)
+    return series.rename(name) if series.name is None else series
 
 
 def as_column(data: Any, name: Hashable, order: Sequence[Any] | None = None) -> Column:
@@ -121,14 +139,8 @@ def as_column(data: Any, name: Hashable, order: Sequence[Any] | None = None) -> 
     if type(data) is np.ndarray and data.ndim == 1 and data.dtype.kind in "fiub" and order is None:
         column = Column(name, np.ascontiguousarray(data, dtype=float))
     else:
-        import pandas as pd
-
-        if np.ndim(data) == 2 and np.shape(data)[1] == 1:
-            data = pd.DataFrame(data).iloc[:, 0].rename(getattr(data, "columns", [None])[0])
-        if np.ndim(data) != 1:
-            raise ValueError(f"{name} must be one column of values; got shape {np.shape(data)}")
-        series = pd.Series(data)
-        column = _from_series(series, name if series.name is None else series.name, order)
+        series = as_series(data, name)
+        column = _from_series(series, series.name, order)
     if column.low == -np.inf or column.high == np.inf:
         raise ValueError(f"column {column.name!r} holds an infinite value")
     return column
@@ -157,49 +169,3 @@ def require_variation(column: Column) -> None:
         raise ValueError(f"column {column.name!r} is empty")
     if column.low == column.high:
         raise ValueError(f"column {column.name!r} is constant, so it says nothing of dependence")
-
-
-def _require_same_row_order(variables: Sequence[Any]) -> None:
-    indexes = [data.index for data in variables if hasattr(data, "iloc")]
-    for index in indexes[1:]:
-        if not index.equals(indexes[0]) and index.isin(indexes[0]).all():
-            raise ValueError("the Series hold the same rows in different orders; align them first")
-
-
-def complete_rows(
-    variables: Sequence[tuple[Hashable, Any]], least: int = 2
-) -> tuple[list[Column], int]:
-    """Variables measured on the same rows, without the rows that have a gap; and how many did."""
-    columns = [as_column(data, name) for name, data in variables]
-    if len({len(column.values) for column in columns}) > 1:
-        lengths = ", ".join(f"{column.name!r} has {len(column.values)}" for column in columns)
-        raise ValueError(f"the columns differ in length: {lengths}")
-    _require_same_row_order([data for _, data in variables])
-    rows = len(columns[0].values)
-    if any(column.gaps for column in columns):
-        gaps = np.isnan([column.values for column in columns]).any(axis=0)
-        for column in columns:
-            require_variation(column)
-        columns = [replace(column, values=column.values[~gaps]) for column in columns]
-    if (kept := len(columns[0].values)) < least:
-        names = " and ".join(repr(column.name) for column in columns)
-        raise ValueError(
-            f"too few rows: {names} are observed together in {kept}, "
-            f"and at least {least} are needed"
-        )
-    for column in columns:
-        require_variation(column)
-    return columns, rows - kept
-
-
-def named_columns(data: Any, name: str) -> dict[Any, Any]:
-    """The variables in a table, a mapping or a 2-D array; or one variable under `name`."""
-    if isinstance(data, Mapping):
-        return dict(data)
-    if np.ndim(data) != 2:
-        return {name: data}
-    if hasattr(data, "columns"):
-        if len(set(data.columns)) < len(data.columns):
-            raise ValueError(f"two columns of {name} share a name")
-        return {label: data[label] for label in data.columns}
-    return {f"{name}[{k}]": column for k, column in enumerate(np.asanyarray(data).T)}

@@ -2,15 +2,19 @@
 
 A row's pseudo-value is the estimate plus the row's influence on it, the effect through the ranks
 included. So their mean is the estimate, and their variance over n is its sampling variance.
+With `at`, the rows' values are followed by those that a further row would have in those corners.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.jit import kernel, step
 from copula_lib.ranks.levels import Levels
+
+Corners = NDArray[np.bool_]  # (variables, corners): true where a variable is at its top
 
 
 @step
@@ -51,70 +55,110 @@ def _concordance(
     return net
 
 
+def corners(d: int) -> Corners:
+    """Every variable at its top, or at its bottom, or one at the other end from the rest."""
+    alone = np.eye(d, dtype=bool)[:, : 1 if d == 2 else d]
+    tops = np.hstack([np.ones((d, 1), bool), alone])
+    return np.hstack([tops, ~tops])
+
+
+def lumped(variables: Sequence[Levels]) -> bool:
+    """Whether one value holds half of a variable's rows, so that the rest may be rare events."""
+    return any(2 * np.diff(each.starts).max() >= len(each.codes) for each in variables)
+
+
+def _sites(variables: Sequence[Levels], at: Corners | None) -> list[Integers]:
+    """For each variable, the levels of the rows and then of the corners."""
+    if at is None:
+        return [each.codes for each in variables]
+    pairs = zip(variables, at, strict=True)
+    return [np.append(each.codes, tops * (each.size - 1)) for each, tops in pairs]
+
+
+def _level_scores(levels: Levels) -> Floats:
+    return (levels.mid_ranks() - 0.5) / len(levels.codes)
+
+
 def uniform_scores(levels: Levels) -> Floats:
     """Mid-ranks scaled into (0, 1), with mean 1/2."""
-    return ((levels.mid_ranks() - 0.5) / len(levels.codes))[levels.codes]
+    return _level_scores(levels)[levels.codes]
 
 
-def _ratio(top: Floats, bottoms: Sequence[Floats]) -> Floats:
+def _ratio(top: Floats, bottoms: Sequence[Floats], n: int) -> Floats:
     """Pseudo-values of a mean divided by the geometric mean of others, by the delta method."""
-    means = [bottom.mean() for bottom in bottoms]
+    means = [bottom[:n].mean() for bottom in bottoms]
     relative = sum(bottom / mean for bottom, mean in zip(bottoms, means, strict=True)) / len(means)
-    return (top - top.mean() * (relative - 1)) / np.prod(means) ** (1 / len(means))
+    return (top - top[:n].mean() * (relative - 1)) / np.prod(means) ** (1 / len(means))
 
 
-def kendall(x: Levels, y: Levels, explained: Sequence[float] = (0, 0, 0)) -> Floats:
+def kendall(
+    x: Levels, y: Levels, explained: Sequence[float] = (0, 0, 0), at: Corners | None = None
+) -> Floats:
     """Kendall's tau-b, with jackknife pseudo-values.
 
     `explained` is the part of cov(u, v), var(u) and var(v), for the uniform scores, that is due to
     a covariate and is to be taken out.
     """
-    n = len(x.codes)
+    n, sites = len(x.codes), _sites((x, y), at)
     net = _concordance(x.rows, x.starts, y.codes, y.starts)
-    untied = [(n - np.diff(each.starts))[each.codes] for each in (x, y)]
+    if at is not None:
+        ends = zip(sites[0][n:], sites[1][n:], at[0] == at[1], strict=True)
+        partners = [
+            np.count_nonzero((x.codes != a) & (y.codes != b)) * (1 if same else -1)
+            for a, b, same in ends
+        ]
+        net = np.append(net, partners)
+    untied = [(n - np.diff(each.starts))[codes] for each, codes in zip((x, y), sites, strict=True)]
     top, *bottoms = (
-        (2 * pairs - pairs.sum() / (n - 1)) / (n - 2) - 8 * part * n / (n - 1)
+        (2 * pairs - pairs[:n].sum() / (n - 1)) / (n - 2) - 8 * part * n / (n - 1)
         for pairs, part in zip((net, *untied), explained, strict=True)
     )
-    return _ratio(top, bottoms)
+    return _ratio(top, bottoms, n)
 
 
-def _through_ranks(levels: Levels, slopes: Floats) -> Floats:
-    """Each row's centred effect on a mean, by way of the other rows' ranks in one variable."""
-    by_level = np.bincount(levels.codes, slopes) / len(slopes)
-    effect = (by_level[::-1].cumsum()[::-1] - by_level / 2)[levels.codes]
-    return effect - effect.mean()
+def _through_ranks(levels: Levels, sites: Integers, slopes: Floats) -> Floats:
+    """Each site's centred effect on a mean, by way of the rows' ranks in one variable."""
+    n = len(levels.codes)
+    by_level = np.bincount(levels.codes, slopes[:n]) / n
+    effect = (by_level[::-1].cumsum()[::-1] - by_level / 2)[sites]
+    return effect - effect[:n].mean()
 
 
-def spearman(variables: Sequence[Levels], explained: Sequence[float] | None = None) -> Floats:
+def spearman(
+    variables: Sequence[Levels], explained: Sequence[float] | None = None, at: Corners | None = None
+) -> Floats:
     """Spearman's rho of the mid-ranks; for d > 2, its upper-orthant form (Schmid and Schmidt 2007).
 
     That is E[u_1 ... u_d] - 2^-d, divided by its value when all the ranks agree.
     """
-    d = len(variables)
-    doubled = [2 * uniform_scores(each) for each in variables]
+    d, all_sites = len(variables), _sites(variables, at)
+    doubled = [
+        2 * _level_scores(each)[sites] for each, sites in zip(variables, all_sites, strict=True)
+    ]
     product = np.prod(doubled, axis=0)
     top, bottoms = product - 1, []
-    for levels, u in zip(variables, doubled, strict=True):
-        top += _through_ranks(levels, 2 * product / u)
-        bottoms.append(u**d - 1 + _through_ranks(levels, 2 * d * u ** (d - 1)))
+    for levels, sites, u in zip(variables, all_sites, doubled, strict=True):
+        top += _through_ranks(levels, sites, 2 * product / u)
+        bottoms.append(u**d - 1 + _through_ranks(levels, sites, 2 * d * u ** (d - 1)))
     if explained is not None:
         top, *bottoms = (
             each - 4 * part for each, part in zip((top, *bottoms), explained, strict=True)
         )
-    return _ratio(top, bottoms)
+    return _ratio(top, bottoms, len(variables[0].codes))
 
 
-def lower_tail(x: Levels, y: Levels, share: float) -> Floats:
+def lower_tail(x: Levels, y: Levels, share: float, at: Corners | None = None) -> Floats:
     """C(t, t) / t at t = `share`: the chance of one variable's tail, given the other's."""
-    u, v = uniform_scores(x), uniform_scores(y)
+    n = len(x.codes)
+    u, v = (
+        _level_scores(each)[sites] for each, sites in zip((x, y), _sites((x, y), at), strict=True)
+    )
     low_u, low_v = u <= share, v <= share
-    if not (low_u & low_v).any():
-        raise ValueError(f"no row lies in the {share:.3g} tail of both variables; widen `tail`")
     influence = (low_u & low_v).astype(float)
-    joint = influence.mean()
+    if not (joint := influence[:n].mean()):
+        raise ValueError(f"no row lies in the {share:.3g} tail of both variables; widen `tail`")
     for own, low, other in ((u, low_u, low_v), (v, low_v, low_u)):
-        distance = np.abs(own - share)
+        distance = np.abs(own[:n] - share)
         at_threshold = distance <= max(share / 2, distance.min())
-        influence -= other[at_threshold].mean() * low  # the copula's slope there
-    return (joint + influence - influence.mean()) / np.sqrt(low_u.mean() * low_v.mean())
+        influence -= other[:n][at_threshold].mean() * low  # the copula's slope there
+    return (joint + influence - influence[:n].mean()) / np.sqrt(low_u[:n].mean() * low_v[:n].mean())

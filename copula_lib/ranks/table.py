@@ -1,13 +1,14 @@
 """A whole table as checked columns, for the estimators of correlation matrices."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from copula_lib.numerics.arrays import Integers
-from copula_lib.ranks.columns import Column, Order, as_column, require_variation
+from copula_lib.ranks.columns import Column, as_series, require_variation
+from copula_lib.ranks.inputs import Order, aligned, as_columns, no_such_column
 from copula_lib.ranks.levels import Levels
 
 MAX_ROWS = 10_000_000
@@ -27,20 +28,33 @@ def check_size(rows: int, columns: int) -> None:
             raise ValueError(f"the table has {size:,} {what}; the limit is {limit:,}")
 
 
-def as_table(table: Any, order: Order | None = None) -> tuple[pd.DataFrame, list[Column]]:
-    """The table as a DataFrame, and its columns, each of which varies and meets every other."""
+def _as_frame(table: Any) -> pd.DataFrame:
+    if isinstance(table, Mapping):
+        variables = aligned(list(table.items()))
+        index = next((data.index for _, data in variables if hasattr(data, "iloc")), None)
+        series = {name: as_series(data, name) for name, data in variables}
+        if len(set(map(len, series.values()))) > 1:
+            as_columns(variables)  # names the lengths
+        frame = pd.DataFrame({name: each.array for name, each in series.items()})
+        return frame if index is None else frame.set_axis(index)
     if np.ndim(table) > 2:
         raise ValueError(f"a table has rows and columns; got shape {np.shape(table)}")
-    frame = pd.DataFrame(table, copy=isinstance(table, np.ndarray))
+    if isinstance(table, list | tuple) and any(map(np.ma.isMaskedArray, table)):
+        table = np.ma.array(table)
+    if np.ma.isMaskedArray(table) and table.ndim == 2:
+        return _as_frame(dict(enumerate(table.T)))
+    return pd.DataFrame(table, copy=isinstance(table, np.ndarray))
+
+
+def as_table(table: Any, order: Order | None = None) -> tuple[pd.DataFrame, list[Column]]:
+    """The table as a DataFrame, and its columns, each of which varies and meets every other."""
+    frame = _as_frame(table)
     check_size(*frame.shape)
     if frame.shape[1] < 2:
         raise ValueError(f"dependence needs at least two columns; got {frame.shape[1]}")
     if frame.columns.has_duplicates:
         raise ValueError(f"two columns are named {frame.columns[frame.columns.duplicated()][0]!r}")
-    order = order or {}
-    for name in order:
-        position_of(name, frame)
-    columns = [as_column(series, name, order.get(name)) for name, series in frame.items()]
+    columns = as_columns(list(frame.items()), order)
     for column in columns:
         require_variation(column)
     observed = np.array([~np.isnan(column.values) for column in columns])
@@ -62,11 +76,6 @@ def describe_columns(columns: Sequence[Column], levels: Sequence[Levels]) -> pd.
         },
         index=[column.name for column in columns],
     )
-
-
-def no_such_column(name: Hashable, names: Sequence[Hashable]) -> ValueError:
-    shown = ", ".join(map(str, names[:20])) + (", ..." if len(names) > 20 else "")
-    return ValueError(f"there is no column {name!r}; the columns are {shown}")
 
 
 def position_of(name: Hashable, frame: pd.DataFrame) -> int:

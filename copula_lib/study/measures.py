@@ -54,6 +54,22 @@ def _relative_precision(estimates: Floats, reference: Floats) -> Measure:
     return 100 * (theirs / own - 1), 200 * theirs / own * math.sqrt(unexplained / (both.sum() - 1))
 
 
+def _sd(values: Floats) -> Measure:
+    if len(values) < 2:
+        return UNKNOWN
+    sd = float(values.std(ddof=1))
+    return sd, sd / math.sqrt(2 * (len(values) - 1))
+
+
+def _model_se_error(model_se: Measure, estimates: Floats) -> Measure:
+    """In percent, against the sd of the same replicates: those with a standard error."""
+    sd, sd_error = _sd(estimates)
+    if not sd:
+        return UNKNOWN
+    ratio = model_se[0] / sd
+    return 100 * (ratio - 1), 100 * math.hypot(model_se[1], ratio * sd_error) / sd
+
+
 def scalar_measures(records: np.ndarray, reference: Floats) -> dict[str, Measure]:
     """Over the replicates with an estimate. One without an interval counts as not covering."""
     precision = _relative_precision(records["estimate"], reference)
@@ -70,10 +86,6 @@ def scalar_measures(records: np.ndarray, reference: Floats) -> dict[str, Measure
         _mean((estimates - truth) ** 2),
         _root(_mean(records["se"] ** 2)),
     )
-    sd = bias[1] * math.sqrt(count)
-    empirical_se = (sd, sd / math.sqrt(2 * (count - 1))) if count > 1 else UNKNOWN
-    ratio = model_se[0] / sd if sd else math.nan
-    ratio_se = math.hypot(model_se[1], ratio * empirical_se[1]) / sd if sd else math.nan
     has_intervals = not np.isnan(lower).all() or (records["status"] == b"boundary").any()
 
     def of_intervals(flags: np.ndarray) -> Measure:
@@ -82,11 +94,11 @@ def scalar_measures(records: np.ndarray, reference: Floats) -> dict[str, Measure
     return {
         "bias": bias,
         "relative_bias": (bias[0] / truth, bias[1] / abs(truth)) if truth else UNKNOWN,
-        "empirical_se": empirical_se,
+        "empirical_se": _sd(estimates),
         "mse": mse,
         "rmse": _root(mse),
         "model_se": model_se,
-        "model_se_error": (100 * (ratio - 1), 100 * ratio_se),
+        "model_se_error": _model_se_error(model_se, estimates[~np.isnan(records["se"])]),
         "relative_precision": precision,
         "coverage": of_intervals((lower <= truth) & (truth <= upper)),
         "bias_eliminated_coverage": of_intervals(

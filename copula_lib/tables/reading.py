@@ -15,7 +15,8 @@ import pandas as pd
 import pyarrow as pa
 
 from copula_lib.numerics.checks import check_choice
-from copula_lib.ranks.table import check_size, no_such_column
+from copula_lib.ranks.inputs import no_such_column
+from copula_lib.ranks.table import check_size
 from copula_lib.tables import cells
 from copula_lib.tables.grids import Grid, read_delimited, read_worksheet
 from copula_lib.tables.shipped import DATASETS

@@ -87,9 +87,13 @@ def test_tail_dependence_covers(measure, family):
 def test_interpolating_the_likelihood_loses_nothing():
     x, y = cl.sample("gumbel", 15, tau=0.6, seed=1).T
     pseudo = concordance.kendall(sort_levels(x), sort_levels(y))
-    exact = cl.bcel(lambda tau: pseudo - tau, stats.beta(2, 2, -1, 2), draws=40_000, seed=1)
+    grid, standard = np.linspace(-1, 1, 4001), stats.zscore(pseudo)
+    bartlett = 1 + (np.mean(standard**4) / 2 - np.mean(standard**3) ** 2 / 3) / 15
+    log_ratios = np.array([cl.empirical_likelihood(pseudo - tau).log_ratio for tau in grid])
+    cumulative = np.cumsum(np.exp(log_ratios / bartlett) * (1 - grid**2))
+    exact = grid[np.searchsorted(cumulative / cumulative[-1], [0.025, 0.975])]
     ours = cl.dependence(x, y, "kendall", prior=stats.beta(2, 2, -1, 2), draws=40_000, seed=1)
-    assert ours.interval() == pytest.approx(exact.interval(), abs=0.01)
+    assert ours.interval() == pytest.approx(exact, abs=0.01)
 
 
 def test_the_published_moment_is_too_wide_and_ranks_alone_matter():
@@ -99,3 +103,27 @@ def test_the_published_moment_is_too_wide_and_ranks_alone_matter():
     assert (cl.dependence(np.log(x), y**3, seed=1).draws == corrected.draws).all()
     with pytest.raises(ValueError, match="'x' and 'y' is 1 with no variation"):
         cl.dependence(x, x)
+
+
+@pytest.mark.parametrize(("n", "rate"), [(200, 0.05), (1000, 0.02)])
+@pytest.mark.parametrize(("measure", "kind"), [("spearman", "el"), ("kendall", "betel")])
+def test_intervals_cover_when_rare_events_never_meet(n, rate, measure, kind):
+    def draw(rng):
+        return rng.random((n, 2)) < rate
+
+    assert coverage(draw, 0, 500, measure=measure, kind=kind) >= 0.92
+
+
+@pytest.mark.parametrize(
+    "measure",
+    [
+        lambda levels, at: concordance.kendall(*levels, at=at),
+        lambda levels, at: concordance.spearman(levels, at=at),
+    ],
+)
+def test_a_corners_pseudo_value_is_that_of_a_row_there(measure):
+    table = np.random.default_rng(1).integers(3, size=(2, 300))
+    at = concordance.corners(2)
+    table[:, :4] = 2 * at
+    pseudo = measure([sort_levels(each.astype(float)) for each in table], at)
+    assert pseudo[-4:] == pytest.approx(pseudo[:4])

@@ -52,7 +52,6 @@ def test_bcel_matches_quadrature(method, kind):
         [cl.empirical_likelihood(x - mean, kind)[0] for mean in grid]
     )
     posterior = cl.bcel(lambda mean: x - mean, prior, kind=kind, method=method, seed=2)
-    assert posterior.ess == pytest.approx(1 / (posterior.weights**2).sum())
     error = posterior.sd / np.sqrt(posterior.ess)
     assert posterior.mean == pytest.approx(np.average(grid, weights=density), abs=4 * error)
     assert posterior.sd == pytest.approx(
@@ -84,3 +83,14 @@ def test_a_prior_that_seldom_meets_the_hull():
     prior = [stats.norm(0, 100), stats.uniform(0, 1000)]
     posterior = cl.bcel(lambda m: np.c_[x - m[0], (x - m[0]) ** 2 - m[1]], prior, seed=1)
     assert posterior.ess > 2000 and posterior.mean == pytest.approx([x.mean(), x.var()], abs=0.03)
+
+
+def test_the_effective_size_predicts_the_monte_carlo_error():
+    """For a normal posterior under a far wider prior, the mean's variance is sd^2 / (2 ess)."""
+    x = np.random.default_rng(1).normal(size=60)
+    fits = [
+        cl.bcel(lambda mean: x - mean, stats.norm(), method="prior", draws=600, seed=seed)
+        for seed in range(100)
+    ]
+    predicted = np.mean([fit.sd / np.sqrt(2 * fit.ess) for fit in fits])
+    assert np.std([fit.mean for fit in fits]) == pytest.approx(predicted, rel=0.25)

@@ -214,3 +214,13 @@ def test_dates_as_the_covariate(sample, zone):
     assert curve.bands().index[-1].year == 2020
     with pytest.raises(ValueError, match="far outside"):
         curve.predict([pd.Timestamp("2050")])
+
+
+@pytest.mark.parametrize(("n", "rate"), [(200, 0.05), (1000, 0.02)])
+def test_bands_cover_when_rare_events_never_meet(n, rate):
+    rng, covered = np.random.default_rng(1), []
+    for _ in range(60):
+        x, y, w = rng.random((3, n))
+        bands = cl.conditional_dependence(x < rate, y < rate, w, seed=rng).predict(GRID[5:-5])
+        covered.append((bands["lower"] < 0) & (bands["upper"] > 0))
+    assert np.mean(covered) > 0.92

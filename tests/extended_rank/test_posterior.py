@@ -40,7 +40,7 @@ def mixed():
 def test_the_graph_has_sbgcops_clear_edges(survey):
     theirs = pd.read_csv(FIXTURES / "gss1994_sbgcop.csv").query("quantity == 'regression'")
     borderline = [{"INC", "PINC"}, {"PINC", "PCHILD"}, {"CHILD", "PDEG"}]
-    graph = survey.graph()
+    graph = survey.graph(level=0.95)
     for edge in theirs.itertuples():
         if {edge.row, edge.col} not in borderline:
             sign = graph.get_edge_data(edge.row, edge.col, {"sign": 0})["sign"]
@@ -152,3 +152,24 @@ def test_other_files_are_refused(tmp_path):
         )
     with pytest.raises(ValueError, match=r"version 2.*upgrade"):
         cl.load_posterior(tmp_path / "future")
+
+
+def test_the_graph_controls_false_discoveries():
+    rng, found, by_level = np.random.default_rng(1), [], []
+    for _ in range(6):
+        table = rng.standard_normal((200, 20))
+        table[:, 1] += table[:, 0]
+        posterior = cl.rank_likelihood(table, seed=rng, chains=2)
+        assert posterior.graph().has_edge(0, 1)
+        found.append(len(posterior.graph().edges) - 1)
+        by_level.append(len(posterior.graph(level=0.95).edges) - 1)
+    assert sum(found) <= 3 and np.mean(by_level) > 5
+
+
+def test_prediction_given_ranges_holds_under_strong_dependence():
+    table = pd.DataFrame(cl.sample("normal", 1000, rho=0.997, margins=["normal"] * 2, seed=1))
+    posterior = cl.rank_likelihood(table, seed=1, ess=100, rhat=1.1)
+    given = posterior.predict(20_000, given={0: (-1, None), 1: (-1, None)}, seed=1)[0]
+    kept = posterior.predict(200_000, seed=2).loc[lambda rows: (rows >= -1).all(axis=1), 0]
+    assert given.mean() == pytest.approx(kept.mean(), abs=0.02)
+    assert (given > 2).mean() == pytest.approx((kept > 2).mean(), abs=0.004)

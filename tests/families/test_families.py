@@ -56,11 +56,12 @@ def test_franks_tau_is_debyes_integral(theta):
     assert cl.family("frank").tau(-theta) == pytest.approx(4 * (1 - debye) / theta - 1, abs=1e-11)
 
 
-@given(st.sampled_from(NAMES), st.floats(0, 0.99), st.floats(0, 1))
+@given(st.sampled_from(NAMES), st.floats(0, 0.99), st.floats(0.01, 0.99))
 def test_the_cdf_has_uniform_margins(name, tau, u):
-    copula = cl.family(name)
-    edges = copula.cdf([u, 1, u], [1, u, 0], copula.parameter(tau))
-    assert edges == pytest.approx([u, u, 0], abs=1e-15)
+    """Of the formula itself: `cdf` clips to bounds that make the edges right whatever it says."""
+    copula, near = cl.family(name), 1e-12
+    first, second = np.array([u, 1 - near, u]), np.array([1 - near, u, near])
+    assert copula._cdf(first, second, copula.parameter(tau)) == pytest.approx([u, u, 0], abs=1e-9)
 
 
 @pytest.mark.parametrize(

@@ -21,10 +21,12 @@ def test_matches_polycor(method, file, answer):
     x, y = columns(file)
     fit = cl.polychoric(10 * x - 3, y**2, method=method)
     assert fit.value == pytest.approx(answer["rho"], abs=1e-5)
-    assert fit.se == pytest.approx(answer["se"], rel=0.005)
     assert fit.thresholds_x == pytest.approx(answer["thresholds_x"], abs=1e-4)
     assert fit.thresholds_y == pytest.approx(answer["thresholds_y"], abs=1e-4)
-    if method == "ml":
+    if method == "two-step":  # polycor's takes the thresholds as known
+        assert answer["se"] < fit.se == pytest.approx(cl.polychoric(x, y).se, rel=0.02)
+    else:
+        assert fit.se == pytest.approx(answer["se"], rel=0.005)
         errors = [*fit.thresholds_x_se, *fit.thresholds_y_se]
         assert errors == pytest.approx(answer["thresholds_se"], rel=0.005)
         assert fit.fit_test[:2] == pytest.approx((answer["chisq"], answer["df"]), abs=1e-4)

@@ -15,9 +15,11 @@ CASES += [("two-step", *case) for case in peer_cases("polyserial_twostep")]
 def test_matches_r(method, file, answer):
     fit = cl.polyserial(*columns(file), method=method)
     assert fit.value == pytest.approx(answer["rho"], abs=1e-5)
-    assert fit.se == pytest.approx(answer["se"], rel=0.005)
     assert fit.thresholds_y == pytest.approx(answer["thresholds_y"], abs=1e-4)
-    if method == "ml":
+    if method == "two-step":  # polycor's takes the thresholds as known
+        assert fit.se > answer["se"]
+    else:
+        assert fit.se == pytest.approx(answer["se"], rel=0.005)
         assert fit.log_likelihood == pytest.approx(answer["loglik"], abs=1e-5)
 
 
@@ -48,3 +50,9 @@ def test_many_levels_approach_pearson_on_any_scale(method):
     x, y = cl.sample("normal", 3000, rho=-0.6, margins=("normal", "normal"), seed=1).T
     fit = cl.polyserial(1e200 * x, np.round(40 * y), method)
     assert fit.value == pytest.approx(np.corrcoef(x, y)[0, 1], abs=0.005)
+
+
+def test_swapped_arguments_are_refused():
+    x, y = cl.sample("normal", 200, rho=0.5, margins=("normal", "bernoulli"), seed=1).T
+    with pytest.raises(ValueError, match="the ordinal variable comes second"):
+        cl.polyserial(y, x)

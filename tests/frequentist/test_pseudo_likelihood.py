@@ -64,9 +64,11 @@ def test_edges_of_the_range_are_reported():
     for family in FAMILIES:
         fit = cl.pseudo_likelihood(x, x, family)
         assert (fit.status, fit.tau) == ("boundary", 1)
-        assert np.isnan(fit.interval()).all()
+        lower, upper = fit.family.tau(np.array(fit.interval()))
+        assert 0.98 < lower < upper == 1
     independent = cl.pseudo_likelihood(x, -x, "gumbel")
     assert (independent.status, independent.value) == ("boundary", 1)
+    assert independent.interval()[0] == 1 < independent.interval()[1] < 1.5
 
 
 def test_intervals_cover():

@@ -17,3 +17,11 @@ def test_diagnostics_match_arviz(memory, offset):
     assert mean_size(draws[None])[0] == pytest.approx(
         array_stats.ess(draws, method="mean"), rel=0.02
     )
+
+
+@pytest.mark.parametrize("share", [0.5, 0.2])
+def test_tied_draws_match_arviz(share):
+    draws = 1.0 * (np.random.default_rng(1).random((4, 1000)) < share)
+    rhat, bulk, tail = diagnose(draws[None])
+    assert rhat[0] == pytest.approx(1, abs=0.003) and tail[0] > 3000
+    assert bulk[0] == pytest.approx(array_stats.ess(draws, method="bulk"), rel=0.02)

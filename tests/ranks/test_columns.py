@@ -70,5 +70,32 @@ def test_rows_are_paired_or_refused():
     assert cl.pseudo_likelihood(x, [2, 1, 4, 3, 5]).dropped == 1
     with pytest.raises(ValueError, match="'age' has 5, 'y' has 2"):
         cl.pseudo_likelihood(x, [1, 2])
-    with pytest.raises(ValueError, match="different orders"):
-        cl.pseudo_likelihood(x, x[::-1])
+    for other, message in (
+        (x.set_axis(range(5, 10)), "share no label"),
+        (x.set_axis([0, 0, 1, 2, 3]), "repeats a label"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            cl.pseudo_likelihood(x, other)
+    with pytest.raises(ValueError, match="an array has none"):
+        cl.conditional_dependence(x, x[::-1], x.to_numpy())
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        "low|high", "No|Yes", "Low risk|High risk", "absent|present", "FALSE|TRUE", "5 mg|10 mg",
+        "9|10", "-3|-1", "<50|>=50", "under 65|65 and over", "18-34|35-64", "Non-smoker|Smoker",
+        "unemployed|employed", "not married|married", "disagree|agree", "before|after",
+        "small|large", "poor|good", "2019-12-15|2020-01-15", "female|male",
+    ],
+)  # fmt: skip
+@pytest.mark.parametrize("dtype", ["str", "category"])
+def test_evidently_ordered_pairs_keep_their_order(pair, dtype):
+    low, high = pair.split("|")
+    for values in ([low, high], [high, low]):
+        assert as_column(pd.Series(values, dtype=dtype), "x").labels == (low, high)
+
+
+def test_dates_as_text_are_refused():
+    with pytest.raises(ValueError, match="dates as text"):
+        as_column(["01/15/2020", "12/15/2019"], "x")

@@ -91,3 +91,25 @@ def test_a_rank_posterior_is_recorded_on_the_estimands_scale(measure):
     outcome = recorder({"scale": "rho"}, {"estimates": None})(posterior)
     assert outcome["estimate"] == pytest.approx(0.8, abs=0.02)
     assert outcome["upper"] - outcome["lower"] == pytest.approx(3.92 * outcome["se"], rel=0.05)
+
+
+def test_the_model_se_is_judged_on_the_replicates_that_have_one():
+    own = records([0.4, 0.6, 0.5, 1.0], [0.12, 0.12, 0.12, np.nan], ["ok"] * 3 + ["boundary"])
+    assert scalar_measures(own, own["estimate"])["model_se_error"][0] == pytest.approx(20)
+
+
+def test_any_result_can_be_a_methods_answer():
+    sample, record = (
+        cl.sample("normal", 300, rho=0.5, seed=1),
+        recorder({"scale": "rho"}, {"estimates": None}),
+    )
+    for estimator in (cl.rank_likelihood, cl.mixed_correlation, cl.dependence):
+        outcome = record(estimator(sample))
+        assert outcome["lower"] < outcome["estimate"] < outcome["upper"]
+        assert outcome["estimate"] == pytest.approx(np.corrcoef(sample.T)[0, 1], abs=0.04)
+
+
+def test_a_clayton_fit_on_its_boundary_has_tau_1():
+    fit = cl.pseudo_likelihood(range(5), range(5), "clayton")
+    outcome = recorder({"scale": "tau"}, {"estimates": None})(fit)
+    assert (outcome["status"], outcome["estimate"], outcome["upper"]) == ("boundary", 1, 1)

@@ -58,3 +58,10 @@ def test_a_mistake_gives_one_line_with_the_key_and_what_is_allowed(changes, mess
 def test_a_manifests_config_is_a_config():
     resolved = load_settings(ROOT / "config.yaml", {}).model_dump(mode="json")
     assert load_settings(ROOT / "config.yaml", resolved).model_dump(mode="json") == resolved
+
+
+def test_numbers_are_read_however_they_were_typed():
+    changes = yaml.safe_load("comparison: {n: [1e3], methods: [{name: hoff, options: {ess: 2e2}}]}")
+    typed_in = {"comparison": {"replicates": "10"}}
+    study = load_settings(ROOT / "config.yaml", changes, typed_in).comparison
+    assert (study.n, study.replicates, study.methods[0].options["ess"]) == ([1000], 10, 200)

@@ -11,7 +11,8 @@ from copula_lib.study.store import Store
 from copula_lib.tables.shipped import DATASETS
 
 try:
-    settings = load_settings(workflow.source_path("../../config.yaml"), config)
+    typed_in = {k: v for k, v in workflow.config_settings.config.items() if config.get(k) is not None}
+    settings = load_settings(workflow.source_path("../../config.yaml"), config, typed_in)
 except ValueError as error:
     sys.exit(str(error))
 config.update(settings.model_dump(mode="json"))

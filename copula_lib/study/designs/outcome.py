@@ -6,6 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from copula_lib.approximate.draws import Draws
+from copula_lib.frequentist.estimate import Estimate
+from copula_lib.result import Result
+
 FIELDS = ("estimate", "se", "lower", "upper", "ess")
 _STATUSES = ("ok", "boundary", "unconverged")
 _ENDS = ("estimate", "lower", "upper")
@@ -14,17 +18,25 @@ _TO_RHO = {"tau": (1, math.pi / 2), "spearman": (2, math.pi / 6)}
 _Z95 = 1.959963984540054
 
 
+def _of_result(result: Result, source: str) -> tuple[dict[str, Any], str]:
+    """One of our results as a mapping, and its scale; `source` serves if it does not know that."""
+    quantity, *others = result.quantities()
+    if others:
+        raise ValueError(f"the study needs one estimate, and the result has {len(others) + 1}")
+    given = quantity._asdict()
+    scale = given.pop("estimand").partition("[")[0]
+    if isinstance(result, Estimate) and scale == "theta":
+        given |= {name: result.family.tau(given[name]) for name in _ENDS}
+        return given | {"se": result.tau_se}, "tau"
+    if isinstance(result, Draws):
+        given["ess"] = result.ess
+    return given, {"kendall": "tau", "parameter": source}.get(scale, scale)
+
+
 def _fields(result: Any) -> dict[str, Any]:
-    """From a number, (estimate, lower, upper), a mapping of `FIELDS`, or one of our results."""
+    """From a number, (estimate, lower, upper) or a mapping of `FIELDS`."""
     given: dict[str, Any]
-    if hasattr(result, "interval"):
-        lower, upper = result.interval(0.95)
-        if hasattr(result, "draws"):
-            given = {"estimate": result.mean, "se": result.sd, "ess": result.ess}
-        else:
-            given = {"estimate": result.value, "se": result.se, "status": result.status}
-        given |= {"lower": lower, "upper": upper}
-    elif isinstance(result, Mapping):
+    if isinstance(result, Mapping):
         given = dict(result)
     else:
         values = np.hstack(result) if isinstance(result, tuple | list) else np.ravel(result)
@@ -73,15 +85,9 @@ def _mapped(fields: dict[str, Any], scale: str, to_rho: bool) -> dict[str, Any]:
 
 def on_scale(result: Any, source: str, target: str) -> dict[str, Any]:
     """The fields on the estimand's scale. Our own results know theirs, and overrule `source`."""
+    if isinstance(result, Result):
+        result, source = _of_result(result, source)
+    if source not in ("rho", *_TO_RHO):
+        raise ValueError(f"{source} is not an estimate of {target}")
     fields = _fields(result)
-    if hasattr(result, "family"):
-        source, tau = result.family.parameter_name, result.family.tau
-        if source == "theta":
-            slope = (tau(result.value + 1e-6) - result.tau) / 1e-6
-            fields |= {name: float(tau(fields[name])) for name in _ENDS}
-            fields, source = fields | {"se": result.se * slope}, "tau"
-    elif getattr(result, "measure", None):
-        source = {"kendall": "tau"}.get(result.measure, result.measure)
-        if source not in _TO_RHO:
-            raise ValueError(f"{source} is not an estimate of {target}")
     return fields if source == target else _mapped(_mapped(fields, source, True), target, False)

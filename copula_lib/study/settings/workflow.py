@@ -1,6 +1,7 @@
 """The whole configuration: the defaults with the user's changes, checked before any job starts."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -124,12 +125,38 @@ def _merged(base: Any, changes: Any) -> Any:
     return changes
 
 
-def load_settings(defaults: str | Path, changes: Mapping[str, Any]) -> Settings:
-    """Raises a one-line ValueError that names the key and what is allowed."""
+def _each_text(value: Any, read: Callable[[str], Any]) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _each_text(each, read) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_each_text(each, read) for each in value]
+    return read(value) if isinstance(value, str) else value
+
+
+def _exponent_as_number(text: str) -> Any:
+    """YAML 1.1 takes 1e3 for text."""
+    if not re.fullmatch(r"[-+]?\d+\.?\d*[eE][-+]?\d{1,2}", text):
+        return text
+    return int(float(text)) if float(text).is_integer() else float(text)
+
+
+def _plain_value(text: str) -> Any:
+    """Snakemake leaves every value inside a --config mapping as text."""
+    plain = re.fullmatch(r"[-+]?(0|[1-9]\d*)(\.\d*)?|[Tt]rue|[Ff]alse|null", text)
+    return yaml.safe_load(text) if plain else text
+
+
+def load_settings(
+    defaults: str | Path, changes: Mapping[str, Any], typed_in: Mapping[str, Any] | None = None
+) -> Settings:
+    """Raises a one-line ValueError that names the key and what is allowed.
+
+    `typed_in` is the part of the changes that was given with --config.
+    """
+    changes = _merged(changes, _each_text(typed_in or {}, _plain_value))
+    merged = _merged(yaml.safe_load(Path(defaults).read_bytes()), changes)
     try:
-        return Settings.model_validate(
-            _merged(yaml.safe_load(Path(defaults).read_bytes()), changes)
-        )
+        return Settings.model_validate(_each_text(merged, _exponent_as_number))
     except ValidationError as errors:
         error = errors.errors()[0]
         key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in error["loc"])

@@ -1,0 +1,130 @@
+"""Each cell's influence on a two-step estimate: its score, and its effect by way of the margins."""
+
+import numpy as np
+
+from copula_lib.frequentist.latent_cells import Cells, strip_end
+from copula_lib.numerics.arrays import Floats
+from copula_lib.numerics.bivariate_normal import strip_density
+from copula_lib.numerics.elementary import exp
+from copula_lib.numerics.jit import kernel, step
+from copula_lib.numerics.normal import UNBOUNDED, density, interval
+
+# A cell's score for rho, and its derivatives in the lower and upper ends of each of its two levels.
+Score = tuple[float, float, float, float, float]
+
+
+@step
+def _corner(h: float, k: float, rho: float) -> tuple[float, float, float]:
+    """The bivariate density, and its derivatives in h and in k."""
+    if max(abs(h), abs(k)) == UNBOUNDED:
+        return 0.0, 0.0, 0.0
+    variance = (1.0 - rho) * (1.0 + rho)
+    height = exp(-0.5 * (k * k + (h - rho * k) ** 2 / variance)) / (2.0 * np.pi * np.sqrt(variance))
+    return height, height * (rho * k - h) / variance, height * (rho * h - k) / variance
+
+
+@step
+def _edge(x: float, bottom: float, top: float, rho: float) -> float:
+    return strip_density(x, bottom, top, rho) if abs(x) < UNBOUNDED else 0.0
+
+
+@step
+def _of_rectangle(
+    left: float, right: float, bottom: float, top: float, rho: float, mass: float
+) -> Score:
+    lb, lt = _corner(left, bottom, rho), _corner(left, top, rho)
+    rb, rt = _corner(right, bottom, rho), _corner(right, top, rho)
+    score = (rt[0] - lt[0] - rb[0] + lb[0]) / mass
+    return (
+        score,
+        (lb[1] - lt[1] + score * _edge(left, bottom, top, rho)) / mass,
+        (rt[1] - rb[1] - score * _edge(right, bottom, top, rho)) / mass,
+        (lb[2] - rb[2] + score * _edge(bottom, left, right, rho)) / mass,
+        (rt[2] - lt[2] - score * _edge(top, left, right, rho)) / mass,
+    )
+
+
+@step
+def _of_strip(point: float, bottom: float, top: float, rho: float) -> Score:
+    """The derivative in a point is shared between its two ends."""
+    per_sd = 1.0 / np.sqrt((1.0 - rho) * (1.0 + rho))
+    low, low_slope = strip_end(point, bottom, rho, per_sd)
+    high, high_slope = strip_end(point, top, rho, per_sd)
+    _, at_low, at_high = interval(low, high)
+    score = at_high * high_slope - at_low * low_slope
+    by_low = at_low * per_sd * (low * low_slope + score)
+    by_high = at_high * per_sd * (high * high_slope + score)
+    by_point = 0.5 * (rho * (by_high - by_low) - (at_high - at_low) * per_sd**3)
+    shift = rho * per_sd**3
+    return score, by_point, by_point, by_low - at_low * shift, at_high * shift - by_high
+
+
+@step
+def _of_point(a: float, b: float, rho: float) -> Score:
+    variance = (1.0 - rho) * (1.0 + rho)
+    score = (rho * variance + (1.0 + rho * rho) * a * b - rho * (a * a + b * b)) / variance**2
+    by_a = (0.5 * (1.0 + rho * rho) * b - rho * a) / variance**2
+    by_b = (0.5 * (1.0 + rho * rho) * a - rho * b) / variance**2
+    return score, by_a, by_a, by_b, by_b
+
+
+@step
+def _through_ranks(lower: Floats, upper: Floats, by_lower: Floats, by_upper: Floats) -> None:
+    """A row raises the empirical CDF at every end above it. The effects replace `by_upper`."""
+    above = 0.0
+    for level in range(len(lower) - 1, -1, -1):
+        if by_upper[level]:
+            above += by_upper[level] / density(upper[level])
+        by_upper[level] = above
+        if by_lower[level]:
+            above += by_lower[level] / density(lower[level])
+
+
+@step
+def _through_moments(points: Floats, by_half: Floats) -> None:
+    """A row moves the mean and the sd by which every point was standardised."""
+    by_mean = by_variance = 0.0
+    for level in range(len(points)):
+        by_mean += 2.0 * by_half[level]
+        by_variance += by_half[level] * points[level]
+    for level in range(len(points)):
+        by_half[level] = -points[level] * (by_mean + by_variance * points[level])
+
+
+@kernel
+def influence_values(
+    cells: Cells, rho: float, masses: Floats, standardised: bool
+) -> tuple[Floats, Floats]:
+    """For a row of each cell, its score and its centred effect on the total score.
+
+    Their sum over the information is the row's influence on rho. With `standardised`, the first
+    variable's points come from its mean and sd, and not from its ranks.
+    """
+    lower, upper, split, size = cells.lower, cells.upper, cells.split, len(cells.weights)
+    by_lower, by_upper, scores = np.zeros(len(lower)), np.zeros(len(lower)), np.empty(size)
+    for cell in range(size):
+        a, b, weight = cells.levels[0, cell], cells.levels[1, cell], cells.weights[cell]
+        if lower[a] < upper[a]:
+            mass = masses[cells.block[a], cells.block[b]]
+            terms = _of_rectangle(lower[a], upper[a], lower[b], upper[b], rho, mass)
+        elif lower[b] < upper[b]:
+            terms = _of_strip(lower[a], lower[b], upper[b], rho)
+        else:
+            terms = _of_point(lower[a], lower[b], rho)
+        scores[cell] = terms[0]
+        by_lower[a] += weight * terms[1]
+        by_upper[a] += weight * terms[2]
+        by_lower[b] += weight * terms[3]
+        by_upper[b] += weight * terms[4]
+    if standardised:
+        _through_moments(lower[:split], by_upper[:split])
+    else:
+        _through_ranks(lower[:split], upper[:split], by_lower[:split], by_upper[:split])
+    _through_ranks(lower[split:], upper[split:], by_lower[split:], by_upper[split:])
+    effects, n, total = np.empty(size), 0.0, 0.0
+    for cell in range(size):
+        effects[cell] = by_upper[cells.levels[0, cell]] + by_upper[cells.levels[1, cell]]
+        n, total = n + cells.weights[cell], total + cells.weights[cell] * effects[cell]
+    for cell in range(size):
+        effects[cell] = (effects[cell] - total / n) / n
+    return scores, effects

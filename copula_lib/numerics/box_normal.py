@@ -1,0 +1,52 @@
+"""Correlated normals that are confined to a box."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from copula_lib.numerics.arrays import Floats
+from copula_lib.numerics.normal import UNBOUNDED
+from copula_lib.numerics.stream import Stream, new_stream
+from copula_lib.numerics.truncated import draw_truncated
+
+# Ten sweeps already agree with rejection sampling at a correlation of 0.997; this leaves a margin.
+_SWEEPS = 20
+
+
+def _move(noise: Floats, roots: Floats, direction: Floats, ends: Floats, stream: Stream) -> None:
+    """Redraw `noise` along a unit direction, as far each way as the boxes allow."""
+    along = np.einsum("mk,mke->me", direction, noise)
+    noise -= direction[:, :, None] * along[:, None]
+    rest, slopes = roots @ noise, roots @ direction[:, :, None]
+    held = np.abs(slopes) < 1e-9  # this direction leaves these variables where they are
+    slopes = np.where(held, 1, slopes)
+    reach = (ends[:, None, :, None] - rest) / slopes
+    lower = np.where(held, -UNBOUNDED, reach.min(axis=0)).max(axis=1).clip(-UNBOUNDED)
+    upper = np.where(held, UNBOUNDED, reach.max(axis=0)).min(axis=1).clip(lower, UNBOUNDED)
+    drawn = np.empty(along.size)
+    draw_truncated(lower.ravel(), upper.ravel(), np.zeros(along.size), stream, drawn)
+    noise += direction[:, :, None] * drawn.reshape(along.shape)[:, None]
+
+
+def boxed_noise(
+    roots: Floats, boxes: Sequence[tuple[float, float]], each: int, rng: np.random.Generator
+) -> Floats:
+    """White noise (matrix, variable, each), given that roots @ noise lies in the boxes.
+
+    Gibbs steps on one variable at a time crawl when the correlation is strong and the boxes are
+    wide. Steps on the noise crawl when the boxes are narrow. A sweep takes both kinds, and the
+    narrowest boxes should come first.
+    """
+    count, k, _ = roots.shape
+    noise, ends, stream = np.zeros((count, k, each)), np.array(boxes).T, new_stream(rng)
+    axes = np.broadcast_to(np.eye(k), roots.shape)
+    for j in range(k):  # a start inside the boxes, each variable given those before it
+        first = slice(j + 1)
+        _move(noise[:, first], roots[:, first, first], axes[:, first, j], ends[:, first], stream)
+    alone = np.linalg.inv(roots)
+    alone /= np.linalg.norm(alone, axis=1, keepdims=True)
+    for _ in range(_SWEEPS if k > 1 else 0):
+        for directions in (axes, alone):
+            for j in range(k):
+                _move(noise, roots, directions[:, :, j], ends, stream)
+    return noise

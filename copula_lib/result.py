@@ -1,0 +1,103 @@
+"""What every estimator returns: named quantities, and a record of what was done to the input."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from copula_lib.numerics.checks import tail_probabilities
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Status = Literal["ok", "boundary", "unconverged"]
+
+
+class Quantity(NamedTuple):
+    """One row of `Result.tidy`. What a method does not give is NaN."""
+
+    estimand: str
+    estimate: float
+    se: float
+    lower: float
+    upper: float
+    status: Status
+
+
+def pair_estimand(first: Hashable, second: Hashable) -> str:
+    """The name of one entry of a correlation matrix."""
+    return f"rho[{first},{second}]"
+
+
+def point_estimand(measure: str, names: Iterable[Hashable], point: Iterable[Any]) -> str:
+    """The name of a curve's value at one point."""
+    values = (f"{each:.6g}" if isinstance(each, float) else str(each) for each in point)
+    return f"{measure}[{','.join(map('{}={}'.format, names, values))}]"
+
+
+class Result(ABC):
+    """The base of every result.
+
+    Attributes
+    ----------
+    dropped : int
+        Rows left out because of a gap.
+    codings : mapping
+        For each column of labels, the order in which they were taken, such as "no < yes".
+    """
+
+    dropped: int
+    codings: Mapping[Hashable, str]
+
+    @abstractmethod
+    def quantities(self, level: float = 0.95) -> list[Quantity]:
+        """The rows of `tidy`, without the cost of a DataFrame."""
+
+    def tidy(self, level: float = 0.95) -> pd.DataFrame:
+        """The result as a table, in the same form for every estimator.
+
+        Parameters
+        ----------
+        level : float
+            The probability of the intervals.
+
+        Returns
+        -------
+        DataFrame
+            A row for each quantity, with the columns `estimand`, `estimate`, `se`, `lower`,
+            `upper` and `status`. For a posterior, `estimate` and `se` are its mean and sd.
+
+        Examples
+        --------
+        >>> import copula_lib as cl
+        >>> survey = cl.dataset("gss1994")
+        >>> cl.polychoric(survey["DEG"], survey["PDEG"]).tidy().round(2)
+          estimand  estimate    se  lower  upper status
+        0      rho      0.45  0.03   0.39   0.51     ok
+        """
+        import pandas as pd
+
+        tail_probabilities(level)
+        return pd.DataFrame(self.quantities(level), columns=list(Quantity._fields))
+
+    @abstractmethod
+    def _headline(self) -> str:
+        """What was fitted, and to how many rows."""
+
+    def _table(self) -> pd.DataFrame:
+        """The numbers that are printed."""
+        return self.tidy().set_index("estimand").rename_axis(None).round(4)
+
+    def _coding_notes(self) -> list[str]:
+        return [f"Coded {name} as {coding}." for name, coding in self.codings.items()]
+
+    def notes(self) -> list[str]:
+        """Sentences on all that a reader of the numbers must know: codings, dropped rows."""
+        lines = self._coding_notes()
+        if self.dropped:
+            lines.append(f"Dropped {self.dropped:,} row{'s' * (self.dropped > 1)} with a gap.")
+        return lines
+
+    def __repr__(self) -> str:
+        return "\n".join([self._headline(), str(self._table()), *self.notes()])
