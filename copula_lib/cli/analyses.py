@@ -1,18 +1,21 @@
 """What each command does. Estimators and figures are imported only by the runs that need them."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 import copula_lib as cl
 from copula_lib.cli.terminal import Output, chosen_seed, note
 from copula_lib.numerics.checks import tail_probabilities
-from copula_lib.tables.cells import whole_if_possible
-from copula_lib.tables.reading import find_column
+from copula_lib.tables.assembly import find_column
+from copula_lib.tables.numbers import whole_if_possible
 from copula_lib.tables.writing import write_csv, write_latex
 
 _RANK_FIGURES = ("intervals", "heat_map", "graph", "traces")
+_EXPONENT_FORM = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$")
 
 
 def _files(tables: Iterable[str], figures: Iterable[str]) -> list[str]:
@@ -100,7 +103,7 @@ def fit_mixed(
 
 def conditional(
     table: pd.DataFrame,
-    at: Sequence[str],
+    at: Sequence[Any],
     level: float,
     output: Output,
     seed: int | None,
@@ -113,11 +116,7 @@ def conditional(
     note(f"Used {curve.n:,} rows, and dropped {curve.dropped:,} with a missing value.")
     if curve.uninformative:
         note(f"{curve.uninformative:,} rows add nothing: a response is constant near them.")
-    if at and len(curve.covariates) > 1:
-        raise ValueError("--at needs a single covariate")
-    numeric = curve.covariates[0].labels is None and curve.covariates[0].epoch is None
-    points = [float(value) for value in at] if numeric else at
-    bands = curve.bands(points or None, level)
+    bands = curve.bands(at or None, level)
     bands = bands.rename_axis(
         [f"{name}_" if name in bands else name for name in bands.index.names]
     ).reset_index()
@@ -126,10 +125,19 @@ def conditional(
     output.print(bands)
 
 
+def _gaps_filled(cells: pd.Series, read: pd.Series, filled: pd.Series) -> pd.Series:
+    """The file's `cells`, where each gap in `read` is written like a cell of its `filled` value."""
+    gaps = read.isna().to_numpy()
+    donors = np.flatnonzero(~gaps & ~read.duplicated().to_numpy())
+    source = np.arange(len(cells))
+    source[gaps] = donors[pd.Index(read.iloc[donors]).get_indexer(filled[gaps])]
+    return cells.take(source).reset_index(drop=True)
+
+
 def impute(
     table: pd.DataFrame, whole: pd.DataFrame, m: int, output: Output, seed: int | None
 ) -> None:
-    """`whole` has every column of the file, and `table` those of the model."""
+    """`whole` has every cell of the file as it stands, and `table` the columns of the model."""
     names = [f"imputed_{k + 1}.csv" for k in range(min(m, 100_000))]
     output.claim([*names, "posterior.zip"])
     seed = chosen_seed(seed)
@@ -137,11 +145,13 @@ def impute(
     for filled in posterior.impute(m, seed=seed + 1):
         merged = whole.copy()
         for name, series in filled.items():
-            merged[name] = whole_if_possible(series) if series.dtype.kind == "f" else series
-        named_rows = not isinstance(whole.index, pd.RangeIndex)
-        completed.append(
-            merged.rename_axis(whole.index.name or "").reset_index() if named_rows else merged
-        )
+            if output.form == "json" and not output.folder:  # where a number is not text
+                merged[name] = (
+                    whole_if_possible(series) if series.dtype.kind == "f" else series
+                ).array
+            else:
+                merged[name] = _gaps_filled(whole[name], table[name], series)
+        completed.append(merged)
     note(f"Filled {table.isna().sum().sum():,} gaps, {m} times.")
     if output.folder:
         for name, each in zip(names, completed, strict=True):
@@ -158,9 +168,13 @@ def simulate(
 ) -> None:
     import yaml
 
+    class Loader(yaml.SafeLoader):
+        """Reads 1e3 as a number, as YAML 1.2 does."""
+
+    Loader.add_implicit_resolver("tag:yaml.org,2002:float", _EXPONENT_FORM, list("+-.0123456789"))
     output.claim(["sample.csv"])
     try:
-        specs = yaml.safe_load(f"[{margins}]")
+        specs = yaml.load(f"[{margins}]", Loader)
     except yaml.YAMLError:
         raise ValueError(
             f"--margins takes two margins, such as gamma,bernoulli; got {margins!r}"

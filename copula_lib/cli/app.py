@@ -10,8 +10,9 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Context, Option
 
+from copula_lib import __version__
 from copula_lib.cli import options as shared
-from copula_lib.cli.options import listed, reader_options
+from copula_lib.cli.options import listed
 
 app = typer.Typer(
     help="Estimate dependence when margins are unknown or discrete.",
@@ -19,6 +20,24 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"copula-lib {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        Option(
+            "--version", callback=_print_version, is_eager=True, help="Show the version and exit."
+        ),
+    ] = False,
+) -> None:
+    pass
 
 
 @app.command()
@@ -56,15 +75,18 @@ def fit(
     order: shared.Order = None,
     missing: shared.Missing = None,
     decimal: shared.Decimal = None,
+    date_order: shared.DateOrder = None,
     sheet: shared.Sheet = None,
     header_row: shared.HeaderRow = None,
-    encoding: shared.Encoding = "utf-8",
+    skip_rows: shared.SkipRows = None,
+    separator: shared.Separator = None,
+    encoding: shared.Encoding = None,
 ) -> None:
     """Estimate the correlations among a table's columns."""
     from copula_lib.cli import analyses, terminal
 
     output = terminal.Output(form, out, force, file)
-    table = terminal.read(file, listed(columns) or None, reader_options(context.params))
+    table = terminal.read(file, listed(columns) or None, context.params)
     if method == "mixed":
         analyses.fit_mixed(table, listed(ordinal), listed(continuous), output)
     else:
@@ -98,17 +120,23 @@ def conditional(
     order: shared.Order = None,
     missing: shared.Missing = None,
     decimal: shared.Decimal = None,
+    date_order: shared.DateOrder = None,
     sheet: shared.Sheet = None,
     header_row: shared.HeaderRow = None,
-    encoding: shared.Encoding = "utf-8",
+    skip_rows: shared.SkipRows = None,
+    separator: shared.Separator = None,
+    encoding: shared.Encoding = None,
 ) -> None:
     """Estimate how the dependence of two columns changes with others."""
     from copula_lib.cli import analyses, terminal
 
+    if at and len(listed(given)) > 1:
+        raise ValueError("--at needs a single covariate")
     output = terminal.Output(form, out, force, file)
-    table = terminal.read(file, [x, y, *listed(given)], reader_options(context.params))
+    table = terminal.read(file, [x, y, *listed(given)], context.params)
+    points = terminal.points_of(table.iloc[:, 2], listed(at), date_order)
     analyses.conditional(
-        table, listed(at), level, output, seed, measure=measure, method=method, shape=shape
+        table, points, level, output, seed, measure=measure, method=method, shape=shape
     )
 
 
@@ -126,17 +154,18 @@ def impute(
     order: shared.Order = None,
     missing: shared.Missing = None,
     decimal: shared.Decimal = None,
+    date_order: shared.DateOrder = None,
     sheet: shared.Sheet = None,
     header_row: shared.HeaderRow = None,
-    encoding: shared.Encoding = "utf-8",
+    skip_rows: shared.SkipRows = None,
+    separator: shared.Separator = None,
+    encoding: shared.Encoding = None,
 ) -> None:
     """Fill a table's gaps several times over. Columns left out are copied as they stand."""
     from copula_lib.cli import analyses, terminal
-    from copula_lib.tables.reading import read_table
 
-    output, reading = terminal.Output(form, out, force, file), reader_options(context.params)
-    table = terminal.read(file, listed(columns) or None, reading)
-    whole = read_table(file, raw=True, **reading) if columns or exclude else table
+    output = terminal.Output(form, out, force, file)
+    table, whole = terminal.read_with_copy(file, listed(columns) or None, context.params)
     analyses.impute(table, whole, m, output, seed)
 
 

@@ -9,7 +9,12 @@ from typer import Argument, Option
 
 File = Annotated[
     Path,
-    Argument(help="A CSV, TSV, xlsx, Parquet, Stata or SPSS file.", exists=True, dir_okay=False),
+    Argument(
+        help="A CSV, TSV, xlsx, Parquet, Stata or SPSS file, or - for standard input.",
+        exists=True,
+        dir_okay=False,
+        allow_dash=True,
+    ),
 ]
 Columns = Annotated[list[str] | None, Option(metavar="A,B,...", help="Use only these columns.")]
 Exclude = Annotated[list[str] | None, Option(metavar="A,B,...", help="Leave these columns out.")]
@@ -25,7 +30,14 @@ Decimal = Annotated[
 ]
 Sheet = Annotated[str | None, Option(help="The worksheet, if several hold data.")]
 HeaderRow = Annotated[int | None, Option(min=1, help="The row that holds the column names.")]
-Encoding = Annotated[str, Option(help="The encoding of a text file.")]
+SkipRows = Annotated[
+    list[str] | None, Option(metavar="N,M,...", help="Leave these rows of the file out.")
+]
+DateOrder = Annotated[
+    Literal["dmy", "mdy", "ymd"] | None, Option(help="How to read a date such as 01/02/2024.")
+]
+Separator = Annotated[str | None, Option(help="The character between cells; \\t for a tab.")]
+Encoding = Annotated[str | None, Option(help="The encoding of a text, Stata or SPSS file.")]
 Seed = Annotated[
     int | None, Option(min=0, help="Makes the run repeatable; else one is chosen and shown.")
 ]
@@ -51,14 +63,26 @@ def _by_column(values: Sequence[str] | None) -> dict[Any, list[str]]:
     return found
 
 
-def reader_options(given: dict[str, Any]) -> dict[str, Any]:
-    """The keyword arguments of `read_table`, from a command's parameters."""
+def request_options(given: dict[str, Any]) -> dict[str, Any]:
+    """The options of `read_table` that say how columns are typed, from a command's parameters."""
     order = _by_column(given["order"])
     if None in order:
         raise ValueError("--order takes COLUMN=LOW,...,HIGH")
-    plain = {name: given[name] for name in ("decimal", "sheet", "header_row", "encoding")}
-    return plain | {
+    return {
+        "exclude": listed(given.get("exclude")),
         "order": order,
         "missing": _by_column(given["missing"]),
-        "exclude": listed(given.get("exclude")),
+        "decimal": given["decimal"],
+        "date_order": given["date_order"],
+    }
+
+
+def format_options(given: dict[str, Any]) -> dict[str, Any]:
+    """The options of `read_table` that say where in a file the cells are."""
+    rows = listed(given["skip_rows"])
+    if not all(map(str.isdecimal, rows)):
+        raise ValueError(f"--skip-rows takes row numbers, such as 2,3; got {','.join(rows)!r}")
+    return {name: given[name] for name in ("sheet", "header_row", "encoding")} | {
+        "skip_rows": set(map(int, rows)) or None,
+        "separator": "\t" if given["separator"] == r"\t" else given["separator"],
     }

@@ -8,9 +8,14 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
+from copula_lib.cli.options import format_options, request_options
 from copula_lib.ranks.columns import as_column
-from copula_lib.tables.reading import read_table
+from copula_lib.tables.assembly import Request, as_they_stand, held, typed_table
+from copula_lib.tables.cells import MEND, parse_text
+from copula_lib.tables.formats import opened, shown_name
+from copula_lib.tables.text import CellError
 from copula_lib.tables.writing import csv_text
 
 
@@ -25,10 +30,9 @@ def chosen_seed(seed: int | None) -> int:
     return seed
 
 
-def read(file: Path, columns: Sequence[str] | None, options: dict[str, Any]) -> pd.DataFrame:
-    """Read the table, and say how each column was taken."""
-    table = read_table(file, columns, **options)
-    lines = [f"Read {len(table):,} rows from {file.name}:"]
+def _described(table: pd.DataFrame, file: Path) -> pd.DataFrame:
+    """Say how each column was taken."""
+    lines = [f"Read {len(table):,} rows from {shown_name(file)}:"]
     for name, series in table.items():
         column, gaps = as_column(series, name), series.isna().sum()
         if column.labels or gaps == len(series):
@@ -44,6 +48,36 @@ def read(file: Path, columns: Sequence[str] | None, options: dict[str, Any]) -> 
     return table
 
 
+def read(file: Path, columns: Sequence[str] | None, given: dict[str, Any]) -> pd.DataFrame:
+    """The table that a command's parameters ask for."""
+    with opened(file, **format_options(given)) as grid:
+        table = typed_table(grid, Request(columns, **request_options(given)))
+    return _described(table, file)
+
+
+def read_with_copy(
+    file: Path, columns: Sequence[str] | None, given: dict[str, Any]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """That table, and all the file's cells as they stand, from one pass over the file."""
+    with opened(file, **format_options(given)) as grid:
+        grid = held(grid)
+        table = typed_table(grid, Request(columns, **request_options(given)))
+        whole = as_they_stand(grid, range(len(grid.names)))
+    return _described(table, file), whole
+
+
+def points_of(covariate: pd.Series, at: Sequence[str], date_order: str | None) -> list[Any]:
+    """The values of --at, read like a file's cells."""
+    if not at or covariate.dtype.kind not in "fiubMm":
+        return list(at)
+    kind = covariate.dtype.kind if covariate.dtype.kind in "Mm" else "f"
+    try:
+        return parse_text(pa.array(at), ".", date_order, kind).tolist()
+    except CellError as error:
+        cause = str(error).removesuffix(f"; {MEND}")
+        raise ValueError(f"--at: {at[error.at]!r} {cause}") from None
+
+
 @dataclass(frozen=True)
 class Output:
     form: str
@@ -56,7 +90,12 @@ class Output:
         if self.folder is None:
             return
         for path in (self.folder / name for name in names):
-            if path.exists() and self.source and path.samefile(self.source):
+            if (
+                path.exists()
+                and self.source
+                and self.source.exists()
+                and path.samefile(self.source)
+            ):
                 raise ValueError(f"{path} is the input file; choose another --out")
             if path.exists() and not self.force:
                 raise ValueError(f"{path} exists; choose another --out, or add --force")

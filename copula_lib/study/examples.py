@@ -14,7 +14,17 @@ from copula_lib.ranks.levels import sort_levels
 from copula_lib.tables.reading import read_table
 from copula_lib.tables.writing import write_csv
 
-_READER_OPTIONS = ("order", "missing", "decimal", "sheet", "header_row", "encoding")
+_READER_OPTIONS = (
+    "order",
+    "missing",
+    "decimal",
+    "date_order",
+    "sheet",
+    "header_row",
+    "skip_rows",
+    "separator",
+    "encoding",
+)
 
 
 def opening(output: Path, seed: int, rho: float, n: int, margins: dict[str, Any]) -> None:

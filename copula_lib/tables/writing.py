@@ -9,7 +9,7 @@ import pandas as pd
 
 from copula_lib.tables.atomic import write_text
 
-_FORMULA = r"^(?![-+]?[\d.,]+(?:[eE][-+]?\d+)?$)(?=[=+\-@\t\r])"
+_FORMULA = r"^(?![-+]?[\d.,]+(?:[eE][-+]?\d+|%)?$)(?=[=+\-@\t\r])"
 _LATEX = {char: rf"\{char}" for char in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",

@@ -74,9 +74,12 @@ class Analysis(Section):
     order: dict[str, list[str]] = Field(default_factory=dict)
     missing: list[str] | dict[str, list[str]] = Field(default_factory=list)
     decimal: Literal[".", ","] | None = None
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
     sheet: str | None = None
     header_row: int | None = None
-    encoding: str = "utf-8"
+    skip_rows: list[int] = Field(default_factory=list)
+    separator: str | None = None
+    encoding: str | None = None
 
     @property
     def path(self) -> Path:

@@ -1,0 +1,238 @@
+"""Builds a table from a file's grid: the chosen columns, typed or as they stand."""
+
+import logging
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from copula_lib.numerics.arrays import Integers
+from copula_lib.numerics.checks import check_choice
+from copula_lib.ranks.table import MAX_COLUMNS, check_size, no_such_column
+from copula_lib.tables import levels, plausibility
+from copula_lib.tables.cells import Cells
+from copula_lib.tables.dates import DATE_ORDERS
+from copula_lib.tables.grids import Block, Grid
+from copula_lib.tables.numbers import proved_mark
+from copula_lib.tables.text import cleaned
+
+_ROW_NAME_HEADERS = ("", "Unnamed: 0")  # as R and pandas write them
+_log = logging.getLogger("copula_lib")
+
+
+def find_column(name: Any, names: Iterable[str]) -> str:
+    """The column of that name or, failing that, the only one that differs from it just in case."""
+    (wanted,), names = cleaned([name]), [each for each in names if each]
+    found = {wanted} & set(names) or {
+        each for each in names if each.casefold() == wanted.casefold()
+    }
+    if len(found) != 1:
+        raise no_such_column(name, names)
+    return found.pop()
+
+
+def _listed(values: Any) -> list[Any]:
+    return list(values) if pd.api.types.is_list_like(values) else [values]
+
+
+@dataclass(frozen=True)
+class Request:
+    """The options of `read_table` that hold for every format."""
+
+    columns: Sequence[str] | None = None
+    exclude: Sequence[str] = ()
+    order: Mapping[str, Sequence[Any]] | None = None
+    missing: Collection[Any] | Mapping[str | None, Collection[Any]] = ()
+    decimal: str | None = None
+    date_order: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.decimal is not None:
+            check_choice("the decimal mark", self.decimal, (".", ","))
+        if self.date_order is not None:
+            check_choice("the date order", self.date_order, DATE_ORDERS)
+        for name, order in (self.order or {}).items():
+            if isinstance(order, set | frozenset | str):
+                raise ValueError(f"the order of column {name!r} must be a list, lowest first")
+
+    def positions(self, names: Sequence[str]) -> list[int]:
+        """Where the chosen columns stand. Choosing none takes all, also those with no name."""
+        left_out = {find_column(name, names) for name in _listed(self.exclude)}
+        if self.columns is None:
+            return [k for k, name in enumerate(names) if name not in left_out]
+        chosen = [find_column(name, names) for name in _listed(self.columns)]
+        if len(set(chosen)) < len(chosen):
+            raise ValueError(f"a column is named twice in {', '.join(chosen)}")
+        return [
+            k
+            for name in chosen
+            if name not in left_out
+            for k, each in enumerate(names)
+            if each == name
+        ]
+
+    def by_column(
+        self, names: Sequence[str], used: Collection[str]
+    ) -> tuple[dict[str, list[Any]], dict[str, list[Any]]]:
+        """The stated orders, and each used column's codes for a gap."""
+        missing = self.missing if isinstance(self.missing, Mapping) else {None: self.missing}
+        order = {find_column(name, names): list(each) for name, each in (self.order or {}).items()}
+        own = {
+            find_column(name, names): _listed(each)
+            for name, each in missing.items()
+            if name is not None
+        }
+        for name in sorted({*order, *own} - set(used)):
+            _log.warning("Column %r is not read, so its order or codes are not applied.", name)
+        return order, {name: _listed(missing.get(None, ())) + own.get(name, []) for name in used}
+
+
+def _counted(grid: Grid, positions: Sequence[int], width: int) -> Iterator[Block]:
+    """The blocks that have rows, for as long as `width` columns of them are within the limits."""
+    check_size(grid.height, width)
+    height = 0
+    for block in grid.blocks(positions):
+        check_size(height := height + len(block.rows), width)
+        if len(block.rows):
+            yield block
+    if not height:
+        raise ValueError("the file has column names but no rows")
+
+
+def _joined(parts: Sequence[Any]) -> pd.Series:
+    """A column's blocks as one Series. Only text comes in more than one."""
+    if isinstance(parts[0], pd.Series):
+        return parts[0].reset_index(drop=True)
+    return pa.chunked_array(parts).to_pandas()
+
+
+def _is_empty(cells: Any) -> bool:
+    return not _joined([cells]).dropna().astype("str").str.strip().any()
+
+
+def _used_positions(
+    names: Sequence[str], positions: Sequence[int], row_names: int | None
+) -> list[int]:
+    used = {}
+    for k in positions:
+        if names[k] in used:
+            raise ValueError(
+                f"column {k + 1} has the name {names[k]!r} again; "
+                "rename it, or leave it out (--exclude)"
+            )
+        if names[k] and k != row_names:
+            used[names[k]] = k
+    return list(used.values())
+
+
+def _finished(
+    series: pd.Series,
+    grid: Grid,
+    codes: Sequence[Any],
+    order: Sequence[Any] | None,
+    rows: Integers,
+    mark: str | None,
+) -> pd.Series:
+    """The column with its codes, labels and order applied."""
+    name = str(series.name)
+    labels = grid.labels.get(name, {})
+    series = levels.without_codes(series, codes, labels, mark)
+    if labels and series.dtype.kind in "fiu":
+        return levels.labelled(series, labels, order, rows)
+    if order is not None:
+        return levels.ordered(series, order, rows, mark)
+    if name in grid.lost_orders:
+        raise ValueError(
+            f"column {name!r} was saved as ordered, but Parquet keeps only the order of "
+            f"text; state it (--order '{name}=lowest,...,highest')"
+        )
+    plausibility.refuse_respelt(series)
+    return series
+
+
+def typed_table(grid: Grid, request: Request) -> pd.DataFrame:
+    """The chosen columns as numbers, dates, text and ordered labels."""
+    names, chosen = grid.names, request.positions(grid.names)
+    first = next((k for k, name in enumerate(names) if name not in _ROW_NAME_HEADERS), 0)
+    row_names = (
+        first - 1 if first and (request.columns is None or first - 1 not in chosen) else None
+    )
+    used = _used_positions(names, chosen, row_names)
+    aside = sorted({k for k in (*chosen, row_names) if k is not None} - set(used))
+    order, codes = request.by_column(names, [names[k] for k in used])
+    columns = [
+        Cells(name, cleaned(codes[name]), cleaned(order[name]) if name in order else None)
+        for name in codes
+    ]
+    mark, numbering, index = request.decimal, [], []
+    for block in _counted(grid, used + aside, len(used)):
+        texts = [
+            (cells, text)
+            for cells, part in zip(columns, block.columns, strict=False)
+            if (text := cells.text_of(part)) is not None
+        ]
+        mark = mark or proved_mark([text for cells, text in texts if not cells.has_levels])
+        for cells, text in texts:
+            cells.add(text, mark)
+        for k, part in zip(aside, block.columns[len(used) :], strict=True):
+            if k == row_names:
+                index.append(part)
+            elif not _is_empty(part):
+                raise ValueError(
+                    f"column {k + 1} has no name; give it one, or choose the others (--columns)"
+                )
+        numbering.append(block.rows)
+        summary = block.summary
+    del block, texts  # so that each column is freed as soon as it is typed
+    if mark == "," and not request.decimal:
+        _log.info("Read commas as decimal marks.")
+    rows, typed = np.concatenate(numbering), {}
+    while columns:
+        cells = columns.pop(0)
+        series = cells.series(
+            rows,
+            mark or (None if grid.points_may_group or cells.has_commas() else "."),
+            request.date_order,
+        )
+        typed[cells.name] = _finished(
+            series.rename(cells.name), grid, codes[cells.name], order.get(cells.name), rows, mark
+        )
+    table = pd.DataFrame(typed, pd.RangeIndex(len(rows)), copy=False)
+    if summary:
+        plausibility.refuse_summary(table, summary, rows[-1])
+    plausibility.refuse_matrix(table, used, len(names))
+    if all(map(_is_empty, index)):
+        return table
+    _log.info("Took the unnamed first column as row names.")
+    return table.set_axis(pd.Index(_joined(index).astype("str").str.strip()).rename(None))
+
+
+def held(grid: Grid) -> Grid:
+    """The grid with all its cells in memory, so that they are parsed only once."""
+    blocks = list(_counted(grid, range(len(grid.names)), min(len(grid.names), MAX_COLUMNS)))
+    return replace(
+        grid,
+        blocks=lambda positions: (
+            replace(block, columns=[block.columns[k] for k in positions]) for block in blocks
+        ),
+    )
+
+
+def as_they_stand(grid: Grid, positions: Sequence[int]) -> pd.DataFrame:
+    """The cells as a user of the file sees them: text as written, and codes by their labels."""
+    blocks, columns = list(_counted(grid, positions, min(len(positions), MAX_COLUMNS))), []
+    for j, k in enumerate(positions):
+        name, series = grid.names[k], _joined([block.columns[j] for block in blocks])
+        if (
+            name in grid.labels
+            and (named := levels.named_by_labels(series, grid.labels[name])) is not None
+        ):
+            series = named
+        elif series.dtype.kind == "f":
+            series = series.convert_dtypes()  # SPSS stores every number as a float, and 2.0 was 2
+        if name or not _is_empty(series):
+            columns.append(series.rename(name))
+    return pd.concat(columns, axis=1)

@@ -1,0 +1,53 @@
+"""Refuses tables that can be read, but whose rows are not all observations."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+
+def refuse_respelt(series: pd.Series) -> None:
+    """A second spelling of one word would pass for the other level of a binary column."""
+    levels = series.dropna().unique() if isinstance(series.dtype, pd.StringDtype) else []
+    if len(levels) == 2 and len({level.casefold().rstrip(".") for level in levels}) == 1:
+        raise ValueError(
+            f"column {series.name!r} spells one level two ways: {levels[0]!r}, {levels[1]!r}"
+        )
+
+
+def refuse_summary(table: pd.DataFrame, word: str, row: int) -> None:
+    """A last row marked "Total"; or with "average", which may be a rating, if its numbers agree."""
+    numbers = table.select_dtypes("number")
+    above, last = numbers.iloc[:-1], numbers.iloc[-1]
+    # A summary is often rounded, to three digits or so.
+    agrees = np.isclose(last, above.sum(), rtol=0.01) | np.isclose(
+        last, above.mean(), rtol=0.01, atol=0.05
+    )
+    if "total" in word.lower() or 2 * agrees.sum() > last.notna().sum():
+        raise ValueError(
+            f"row {row} looks like a summary ({word!r}); leave it out (--skip-rows {row})"
+        )
+
+
+def refuse_matrix(table: pd.DataFrame, positions: Sequence[int], width: int) -> None:
+    """A correlation or covariance matrix, perhaps only some columns of it, or only one triangle."""
+    name_columns = width - len(table)
+    numeric = [
+        k
+        for k, dtype in enumerate(table.dtypes)
+        if dtype.kind in "fi" and positions[k] >= name_columns
+    ]
+    if name_columns not in (0, 1) or len(numeric) < 2:
+        return
+    square = table.iloc[[positions[k] - name_columns for k in numeric], numeric].to_numpy(float)
+    diagonal, between = square.diagonal(), square[~np.eye(len(square), dtype=bool)]
+    one_sided = np.isnan(square + square.T) & np.allclose(diagonal, 1)
+    # Whole numbers, such as a few rows of 0 and 1, can be symmetric by chance.
+    if (
+        (np.isclose(square, square.T) | one_sided).all()
+        and (diagonal > 0).all()
+        and (between % 1 > 0).any()
+    ):
+        raise ValueError(
+            "it holds a correlation or covariance matrix; give the observations, one a row"
+        )
