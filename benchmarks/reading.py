@@ -73,7 +73,16 @@ def run(folder: Path, only: str) -> Iterator[list[str]]:
                 ours, theirs = map(min, zip(*pairs, strict=True))
                 yield _row(name, ours, theirs, "0.1.0", "s", 1.0)
         for columns in (10, 1000):
-            if only in (name := f"Peak memory, 100 million cells, {columns:,} columns"):
+            if only in (name := f"Memory, 100 million cells, {columns:,} columns"):
+                _write(path, *_sample(2), 1)
+                idle = _cost(ROOT, path)[1]  # Python and the libraries, with next to no table
                 _write(path, *_sample(columns), MAX_CELLS // columns // 1000)
                 _, peak, size = _cost(ROOT, path)
-                yield _row(name, peak, size, "the table", "MB", 1.5)
+                yield _row(
+                    f"{name}, beyond {idle:.0f} MB of libraries",
+                    peak - idle,
+                    size,
+                    "the table",
+                    "MB",
+                    1.5,
+                )

@@ -187,6 +187,7 @@ def typed_table(grid: Grid, request: Request) -> pd.DataFrame:
         numbering.append(block.rows)
         summary = block.summary
     del block, texts  # so that each column is freed as soon as it is typed
+    pa.default_memory_pool().release_unused()
     if mark == "," and not request.decimal:
         _log.info("Read commas as decimal marks.")
     rows, typed = np.concatenate(numbering), {}

@@ -20,7 +20,7 @@ from copula_lib.tables.grids import HEAD_ROWS, Block, Grid, filled_block, find_h
 from copula_lib.tables.text import matches, may_hold
 
 MAX_ROW_BYTES = 2**21  # Arrow parses this much at a time, and a row must fit
-_BATCHES = 8  # are joined to a block, so that a wide table's columns come in long pieces
+_COLUMNS_PER_BATCH = 200  # a wider table's batches are joined, as each piece of a column costs time
 _SNIFFED = 30_000  # characters; CleverCSV takes some 20 ms for them
 # Left to choose among all encodings, chardet takes a table with a few accents for Chinese.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
@@ -112,7 +112,7 @@ def read_delimited(
                 ),
                 pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string())),
             )
-            while some := list(islice(batches, _BATCHES)):
+            while some := list(islice(batches, 1 + width // _COLUMNS_PER_BATCH)):
                 yield pa.Table.from_batches(some)
         except (pa.ArrowInvalid, UnicodeError) as error:
             if isinstance(error, UnicodeError) or "UTF8" in str(error):

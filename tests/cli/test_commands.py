@@ -2,8 +2,12 @@ import io
 import json
 import subprocess
 import sys
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import pyarrow.csv
+import pyarrow.parquet
 import pytest
 
 import copula_lib as cl
@@ -11,6 +15,7 @@ from copula_lib.cli.app import main
 from copula_lib.tables.shipped import DATASETS
 
 SURVEY, PRESSURE = DATASETS.values()
+FILES = Path(__file__).parent.parent / "fixtures/faults"
 
 
 @pytest.fixture
@@ -29,7 +34,7 @@ def run(monkeypatch, capsys, tmp_path):
 
 def test_help_imports_nothing_heavy():
     program = (
-        "import sys, copula_lib.cli.app; print({'numpy', 'pandas', 'numba'} & set(sys.modules))"
+        "import sys, copula_lib.cli.app; print({'numpy', 'pyarrow', 'chardet'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
 
@@ -123,6 +128,8 @@ def test_simulate_prints_the_librarys_sample(run):
         ("fit d.csv", "--order 'b=lowest,...,highest'"),
         ("fit d.csv --columns a,z", "no column 'z'; the columns are a, b"),
         ("fit d.csv --encoding klingon", "unknown encoding"),
+        ("fit d.csv --sheet Data", "--sheet does not apply to a text file"),
+        ("fit d.csv --skip-rows two", "--skip-rows takes row numbers"),
         ("simulate --rho 1.5 --seed 1", "(-1, 1)"),
         ("replay . --method m --cell 0 --replicate 0", "holds no study"),
     ],
@@ -132,3 +139,79 @@ def test_errors_are_one_line(run, tmp_path, arguments, message):
     status, out, notes = run(*arguments.split())
     assert status != 0 and not out
     assert notes.count("\n") == 1 and message in notes
+
+
+def as_text(source, **options):
+    return pd.read_csv(source, dtype=str, keep_default_na=False, **options)
+
+
+def test_version(run):
+    assert run("--version") == (0, f"copula-lib {cl.__version__}\n", "")
+
+
+def test_standard_input_is_read_like_a_file(run, monkeypatch):
+    arguments = "--method", "mixed", "--skip-rows", "2,3", "--out", "out", "--force"
+    _, expected, _ = run("fit", FILES / "two_headers.csv", *arguments[:4])
+    content = (FILES / "two_headers.csv").read_bytes()
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+    Path("out").mkdir()
+    Path("out/matrix.csv").touch()
+    status, out, notes = run("fit", "-", *arguments)
+    assert (status, out) == (0, expected) and "400 rows from standard input" in notes
+
+
+def test_impute_copies_cells_as_they_stand_from_one_parse(run, monkeypatch):
+    parses, parse = [], pyarrow.csv.open_csv
+    monkeypatch.setattr(pyarrow.csv, "open_csv", lambda *given: parses.append(1) or parse(*given))
+    _, out, _ = run("impute", FILES / "multi.csv", "-m", 1, "--exclude", "picked,id")
+    before, after = as_text(FILES / "multi.csv", sep=";"), as_text(io.StringIO(out)).iloc[:, 1:]
+    assert after.mask(before == "", "").equals(before) and len(parses) == 1
+    assert set(after["q1"]) == set("12345")
+
+
+def test_impute_copies_long_ids_and_labels(run):
+    _, out, _ = run("impute", FILES / "ids.parquet", "-m", 1, "--exclude", "id")
+    ids = pyarrow.parquet.read_table(FILES / "ids.parquet")["id"].to_pylist()
+    after = as_text(io.StringIO(out))
+    assert after["id"].tolist() == ["" if each is None else str(each) for each in ids]
+    assert set(after["b"]) == {"True", "False"}
+    _, out, _ = run("impute", FILES / "dates.sav", "-m", 1, "--columns", "q1,q2,q3")
+    assert out.splitlines()[2] == "1,5,3,4,,100000001,Male"
+    assert out.splitlines()[3] == "1,4,4,4,2020-01-26,100000002,Male"
+
+
+def test_dates_and_percentages_pass_through_every_command(run):
+    rng = np.random.default_rng(0)
+    days = pd.Series(pd.date_range("2020-01-01", periods=300))
+    x, noise = rng.standard_normal((2, 300))
+    y = np.linspace(-2, 2, 300) * x + noise
+    written = days.dt.strftime("%d/%m/%Y").mask(days.index == 7, "")
+    shares = [f"{k / 4:.2f}%" for k in range(300)]
+    pd.DataFrame({"day": written, "x": x, "y": y, "share": shares}).to_csv("d.csv", index=False)
+    _, out, _ = run(
+        "fit", "d.csv", "--columns", "day,share", "--method", "mixed", "--format", "json"
+    )
+    assert json.loads(out)[0]["share"] > 0.99
+
+    curve = "conditional d.csv --x x --y y --seed 1 --format csv --given"
+    _, out, _ = run(*curve.split(), "day", "--at", "01/02/2020,2020-10-01", "--date-order", "dmy")
+    bands = pd.read_csv(io.StringIO(out))
+    assert bands["day"].tolist() == ["2020-02-01", "2020-10-01"]
+    assert bands["mean"][0] < -0.3 and bands["mean"][1] > 0.3
+    assert "--date-order" in run(*curve.split(), "day", "--at", "01/02/2020")[2]
+    assert run(*curve.split(), "share", "--at", "10%")[1].splitlines()[1].startswith("0.1,")
+
+    _, out, _ = run("impute", "d.csv", "-m", 1, "--columns", "day,x", "--seed", 1)
+    after = as_text(io.StringIO(out))
+    assert after["day"].drop(7).tolist() == written.drop(7).tolist()
+    assert after["day"][7] in set(written.drop(7)) and after["share"].tolist() == shares
+
+
+def test_margins_take_numbers_with_exponents(run):
+    short, full = (
+        run(
+            "simulate", "--tau", 0.5, "--seed", 1, "--margins", f"gamma,{{name: poisson, mu: {mu}}}"
+        )
+        for mu in ("1e3", "1000")
+    )
+    assert short == full and short[0] == 0

@@ -1,7 +1,13 @@
+import bz2
+import doctest
+import gzip
+import lzma
 import re
+import zipfile
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyreadstat
 import pytest
 from hypothesis import given
@@ -9,6 +15,7 @@ from hypothesis import strategies as st
 
 import copula_lib as cl
 from copula_lib.ranks import table as limits
+from copula_lib.tables import delimited, reading, unpacking
 from copula_lib.tables.shipped import DATASETS
 from copula_lib.tables.writing import read_result, write_csv, write_latex
 
@@ -28,6 +35,10 @@ SAVED_AS = {
     "dot": lambda t: t.to_csv(index=False, na_rep="."),
     "R's write.csv": lambda t: t.to_csv(na_rep="NA", quoting=2),
     "R's write.table": lambda t: t.to_csv(index_label=False, sep="\t", na_rep="NA"),
+    "R's write.table, by default": lambda t: t.to_csv(index_label=False, sep=" ", quoting=2),
+    "bars": lambda t: t.to_csv(index=False, sep="|"),
+    "old Mac line ends": lambda t: t.to_csv(index=False, lineterminator="\r"),
+    "a line for Excel": lambda t: "sep=;\n" + t.to_csv(index=False, sep=";"),
     "trailing separator": lambda t: t.to_csv(index=False).replace("\n", ",\n"),
 }
 
@@ -95,7 +106,21 @@ def test_value_labels_keep_their_coded_order(suffix, write, tmp_path):
         ("a,b\nx,1\n7,2\ny,3\n", "row 3, column 'a': '7' is a number among text"),
         ("a;b\n1,234;1\n2,500;2\n", "row 2, column 'a': '1,234' may hold a decimal or a thousands"),
         ("a;b\n1.234;1\n2.500;2\n", "'1.234' may hold"),
-        ("a;b\n1,5;1.234\n2,5;2\n", "row 2, column 'b': '1.234' does not fit the decimal mark"),
+        ("a\tb\n1.234\t1\n900\t2\n", "'1.234' may hold.*--decimal"),
+        ('a,b\n"1,234",1\n900,2\n', "'1,234' may hold.*--decimal"),
+        ("a;b\n1,5;1.25\n2,5;2\n", "row 2, column 'b': '1.25' does not fit the decimal mark"),
+        ("a,b\n5%,1\n10,2\n", "row 3, column 'a': '10' is not in %"),
+        ("a,b\n$5,1\n€10,2\n", "row 3, column 'a': '€10' is not in"),
+        ("a,b\n10²,1\n5,2\n6,3\n", "'10²' is not a number"),
+        ("a,b\n01/01/2024,1\n01/02/2024,2\n", "row 3, column 'a': '01/02/2024'.*--date-order"),
+        ("a,b\n24-01-15,1\n23-02-16,2\n", "'24-01-15'.*--date-order"),
+        ("a,b\n13/01/2024,1\n14/01/2024,1\n01/15/2024,2\n", "row 4, .*is no date in the order"),
+        ("a,b\n2024-01-31,1\n2024-02-29,2\nsoon,3\n", "row 4, column 'a': 'soon' is not a date"),
+        ("a,b\n31.01.50,1\n31.01.90,2\n", "'31.01.50' leaves its century in doubt"),
+        ('a,b,c\n1,2,"x\n3,4,y\n5,6,"z"\n', "row 2 opens a quote"),
+        ('a,b,c\n1,2,3\n4,"5,6\n7,8,9\n1,2,3\n', "row 3 opens a quote"),
+        ("id,b\nx,2\ny,4\nMean,3\n", "row 4 looks like a summary.*--skip-rows 4"),
+        ("x,a,b\na,1,\nb,0.5,1\n", "correlation or covariance matrix"),
         ("a,b\n1,2\n3,4,5\n6,7\n", "row 3 has 3 fields where the table has 2"),
         ("1.5,2\n3,4\n5,6\n", "no row of column names"),
         ("a,,c\n1,2,3\n4,5,6\n7,8,9\n", "column 2 has no name"),
@@ -103,10 +128,10 @@ def test_value_labels_keep_their_coded_order(suffix, write, tmp_path):
         ("id,b\nx,2\ny,4\nTotal,6\n", "row 4 looks like a summary"),
         ("a,b\nYes,2\nyes,4\n", "spells one level two ways"),
         ("a,b\n", "no rows"),
-        ("id,b\n1,2\n2,4\nTotal:,6\n", "row 4 looks like a summary"),
+        ("id,b\n1,2\n2,4\nTotal:,6\n", "'Total:' is not a number.*--skip-rows 4"),
         ("a,,c\nyes,no,hi\nno,yes,lo\nyes,yes,lo\n", "column 2 has no name"),
         ("", "empty"),
-        ("größe,b\n1,2\n".encode("cp1252"), "not utf-8 text.*--encoding"),
+        (b"a,b\n1,2\n\x81,3\n", "not utf-8 text.*--encoding"),
     ],
 )
 def test_doubt_is_named(text, message, tmp_path):
@@ -120,6 +145,13 @@ def test_options_settle_doubt(tmp_path):
     assert (
         read(tmp_path, "größe\tb\n1\t2\n".encode("utf-16"), encoding="utf-16").columns[0] == "größe"
     )
+    assert (
+        read(tmp_path, "доход,b\n1,2\n".encode("cp1251"), encoding="cp1251").columns[0] == "доход"
+    )
+    assert read(tmp_path, "a:b\n1:2\n", separator=":").to_dict("list") == {"a": [1], "b": [2]}
+    assert read(tmp_path, "a,b\n1,2\n3,4\nSource: us\n", skip_rows=[2, 4])["a"].tolist() == [3]
+    for order, day in (("dmy", "2003-02-01"), ("mdy", "2003-01-02"), ("ymd", "2001-02-03")):
+        assert read(tmp_path, "a,b\n01/02/03,1\n", date_order=order)["a"][0] == pd.Timestamp(day)
     text = "Kids,age,note\n0,99,1\n3+,-9.0,x\n1,40,2\n99,?,3\n"
     table = read(
         tmp_path,
@@ -167,3 +199,106 @@ def test_one_missing_code_in_any_form_meets_single_precision(missing, tmp_path):
         True,
         False,
     ]
+
+
+def test_the_docstrings_examples():
+    failed, tried = doctest.testmod(reading)
+    assert tried and not failed
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_encodings_that_spreadsheets_save(encoding, tmp_path):
+    table = read(tmp_path, "größe\taño\r\n5 €\tZürich\r\n7 €\tKøge\r\n".encode(encoding))
+    assert table.to_dict("list") == {"größe": [5, 7], "año": ["Zürich", "Køge"]}
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1,234.5", "22,022", "-3"], [1234.5, 22022, -3]),
+        (["1.234,5", "22.022", "1 000"], [1234.5, 22022, 1000]),
+        (["1\N{NO-BREAK SPACE}234,5", "\N{MINUS SIGN}2"], [1234.5, -2]),
+        (["1'234.5", "(2.5)", "3.5-", "\N{FULLWIDTH DIGIT SEVEN}"], [1234.5, -2.5, -3.5, 7]),
+        (["$1,200.50", "-$3", "$-4", "($5)", "6"], [1200.5, -3, -4, -5, 6]),
+        (["12,5 %", "-5%", "1e-1%"], [0.125, -0.05, 0.001]),
+        (["(1)", "(2)"], ["(1)", "(2)"]),
+        (["18-24", "25-34"], ["18-24", "25-34"]),
+        (["31/01/2024", "1/2/2024"], pd.to_datetime(["2024-01-31", "2024-02-01"])),
+        (["1/31/24", "2/1/24"], pd.to_datetime(["2024-01-31", "2024-02-01"])),
+        (["31.01.24", "01.02.24"], pd.to_datetime(["2024-01-31", "2024-02-01"])),
+        (
+            ["31-Jan-24", "February 1, 2024", "02mar2024"],
+            pd.to_datetime(["2024-01-31", "2024-02-01", "2024-03-02"]),
+        ),
+        (["Dec 2019", "2020-01"], pd.to_datetime(["2019-12-01", "2020-01-01"])),
+        (
+            ["1/31/2024 12:05 AM", "1/31/2024 1:05:30 PM"],
+            pd.to_datetime(["2024-01-31 00:05:00", "2024-01-31 13:05:30"]),
+        ),
+        (
+            ["2024-01-31T09:00+01:00", "2024-01-31T08:30Z"],
+            pd.to_datetime(["2024-01-31 08:00Z", "2024-01-31 08:30Z"]),
+        ),
+        (["9:05", "25:00:30"], pd.to_timedelta(["09:05:00", "25:00:30"])),
+    ],
+)
+def test_values_as_people_write_them(cells, values, tmp_path):
+    table = read(tmp_path, "a;b\n" + "".join(f"{cell};1\n" for cell in [*cells, ""]))
+    assert table["a"][:-1].tolist() == list(values) and pd.isna(table["a"].iloc[-1])
+
+
+def test_commas_in_names_and_numbers_do_not_hide_semicolons(tmp_path):
+    table = read(tmp_path, "Size, cm;Mass, kg\n1,5;2,5\n3,5;4,5\n")
+    assert table.to_dict("list") == {"Size, cm": [1.5, 3.5], "Mass, kg": [2.5, 4.5]}
+
+
+def test_a_cell_may_hold_lines_that_look_like_rows(tmp_path):
+    table = read(tmp_path, 'a,note\n1,"one\ntwo, three"\n2,x\n3,y\n')
+    assert table["note"].tolist() == ["one\ntwo, three", "x", "y"]
+
+
+def test_a_late_block_settles_or_faults_the_earlier_ones(tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "MAX_ROW_BYTES", 256)
+    text = "a;b\n" + "7;1\n" * 100 + "1.234;2\n \n" * 100 + "8;3\n" * 100
+    expected = [7] * 100 + [1234] * 100 + [8] * 100 + [0.5]
+    assert read(tmp_path, text + "0,5;4\n")["a"].tolist() == expected
+    with pytest.raises(ValueError, match="row 402, column 'b': 'x' is not a number"):
+        read(tmp_path, text + "0,5;x\n")
+    with pytest.raises(ValueError, match="row 402 opens a quote"):
+        read(tmp_path, text + '0,5;"4\n' + "1;2\n" * 500)
+
+
+PACKED = {
+    "gz": gzip.compress,
+    "bz2": bz2.compress,
+    "xz": lzma.compress,
+    "zst": lambda content: pa.compress(content, "zstd", asbytes=True),
+}
+
+
+@pytest.mark.parametrize("suffix", PACKED)
+def test_compressed_files_are_read_within_the_limit(suffix, tmp_path, monkeypatch):
+    path, packed = tmp_path / f"d.csv.{suffix}", PACKED[suffix](b"a,b\n" + b"1,2\n" * 1000)
+    path.write_bytes(packed[:-9])
+    with pytest.raises(ValueError, match=path.name):
+        cl.read_table(path)
+    path.write_bytes(packed)
+    assert cl.read_table(path).sum().tolist() == [1000, 2000]
+    monkeypatch.setattr(unpacking, "MAX_FILE_BYTES", 2000)
+    with pytest.raises(ValueError, match="limit of 2,000 bytes"):
+        cl.read_table(path)
+
+
+def test_a_zip_archive_must_hold_one_file(tmp_path):
+    with zipfile.ZipFile(tmp_path / "d.zip", "w") as archive:
+        archive.writestr("d/d.parquet", pd.DataFrame({"a": [3]}).to_parquet())
+    assert cl.read_table(tmp_path / "d.zip")["a"].tolist() == [3]
+    with zipfile.ZipFile(tmp_path / "d.zip", "a") as archive:
+        archive.writestr("other.csv", "a\n1\n")
+    with pytest.raises(ValueError, match="holds 2 files"):
+        cl.read_table(tmp_path / "d.zip")
+
+
+def test_raw_cells_are_as_written(tmp_path):
+    table = read(tmp_path, "a;b;c\n007;2,10;NA\n", exclude=["c"], raw=True)
+    assert table.to_dict("list") == {"a": ["007"], "b": ["2,10"]}
