@@ -34,7 +34,7 @@ def find_column(name: Any, names: Iterable[str]) -> str:
     return found.pop()
 
 
-def _listed(values: Any) -> list[Any]:
+def as_list(values: Any) -> list[Any]:
     return list(values) if pd.api.types.is_list_like(values) else [values]
 
 
@@ -60,10 +60,10 @@ class Request:
 
     def positions(self, names: Sequence[str]) -> list[int]:
         """Where the chosen columns stand. Choosing none takes all, also those with no name."""
-        left_out = {find_column(name, names) for name in _listed(self.exclude)}
+        left_out = {find_column(name, names) for name in as_list(self.exclude)}
         if self.columns is None:
             return [k for k, name in enumerate(names) if name not in left_out]
-        chosen = [find_column(name, names) for name in _listed(self.columns)]
+        chosen = [find_column(name, names) for name in as_list(self.columns)]
         if len(set(chosen)) < len(chosen):
             raise ValueError(f"a column is named twice in {', '.join(chosen)}")
         return [
@@ -81,13 +81,13 @@ class Request:
         missing = self.missing if isinstance(self.missing, Mapping) else {None: self.missing}
         order = {find_column(name, names): list(each) for name, each in (self.order or {}).items()}
         own = {
-            find_column(name, names): _listed(each)
+            find_column(name, names): as_list(each)
             for name, each in missing.items()
             if name is not None
         }
         for name in sorted({*order, *own} - set(used)):
             _log.warning("Column %r is not read, so its order or codes are not applied.", name)
-        return order, {name: _listed(missing.get(None, ())) + own.get(name, []) for name in used}
+        return order, {name: as_list(missing.get(None, ())) + own.get(name, []) for name in used}
 
 
 def _counted(grid: Grid, positions: Sequence[int], width: int) -> Iterator[Block]:

@@ -145,7 +145,7 @@ class Cells:
                 try:
                     parsed = by_distinct(cells, parse_text, mark, date_order, kind)
                 except CellError as error:
-                    hint = _skipping_hint(cells, rows[at])
+                    hint = _skipping_hint(cells, rows[at]) if MEND in str(error) else ""
                     raise ValueError(f"{error.placed(self.name, cells, rows[at])}{hint}") from None
             parsed = parsed.set_axis(at).reindex(typed.index)
             typed = typed.fillna(parsed) if kind else parsed

@@ -5,7 +5,7 @@ import csv
 import io
 import logging
 from collections.abc import Collection, Iterator, Sequence
-from itertools import islice
+from itertools import dropwhile, islice
 from pathlib import Path
 from statistics import multimode
 from typing import Any
@@ -16,7 +16,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from copula_lib.tables.grids import HEAD_ROWS, Block, Grid, filled_block, find_header
+from copula_lib.tables.grids import HEAD_ROWS, Block, Grid, check_skipped, filled_block, find_header
 from copula_lib.tables.text import matches, may_hold
 
 MAX_ROW_BYTES = 2**21  # Arrow parses this much at a time, and a row must fit
@@ -37,8 +37,11 @@ def _encoding(start: bytes) -> str:
 def _separator(text: str) -> str:
     lines = [line for line in text[:_SNIFFED].replace("\0", "").splitlines() if line.strip()]
     lines = lines[: -1 if len(text) > _SNIFFED else None][:HEAD_ROWS] or lines
-    # Commas and spaces also stand inside cells, so they yield to a mark that every line has.
-    everywhere = [mark for mark in "\t;|" if all(mark in line for line in lines)]
+    # Commas and spaces also stand inside cells, so they yield to a mark in every line but titles.
+    rows = list(dropwhile(lambda line: not set(line) & set("\t;|,"), lines))
+    everywhere = [
+        mark for mark in "\t;|" if all(mark in line for line in rows) and 2 * len(rows) > len(lines)
+    ]
     dialect = clevercsv.Sniffer().sniff("\n".join(lines), everywhere or "\t;|, ")
     return (dialect and dialect.delimiter) or [*everywhere, ","][0]
 
@@ -84,6 +87,8 @@ def read_delimited(
     # A row with cells beyond the table's width is a title or a slip, and never the header.
     fitting = [() if "".join(row[width:]).strip() else row for row, _ in head]
     header, lines_above = head[find_header(fitting, header_row, skip_rows)]
+    if "\0" in "".join(header):
+        raise ValueError(f"it is not {codec} text; if it is text, state its encoding (--encoding)")
     if len(header) == width - 1 and any(row[-1].strip() for row, _ in head if len(row) == width):
         header = ["", *header]  # R's write.table gives the row names no heading
     keys, passed_over, ragged = [str(k) for k in range(width)], list[Any](), list[Any]()
@@ -143,6 +148,7 @@ def read_delimited(
             rows = rows[~np.isin(rows, [row.number for row in passed_over])][: len(table)]
             last = rows.max(initial=last)
             yield filled_block(texts, [texts[k] for k in positions], rows, skip_rows)
+        check_skipped(skip_rows, max([last, *(row.number for row in passed_over)]))
         if suspect:
             _check_quotes(path, codec, mark)
 

@@ -68,6 +68,12 @@ def find_header(head: Sequence[Sequence[str]], stated: int | None, skipped: Coll
     return at
 
 
+def check_skipped(skipped: Collection[int], last: int) -> None:
+    for row in skipped:
+        if not 0 < row <= last:
+            raise ValueError(f"the rows to skip must lie between 1 and {last}; got {row}")
+
+
 def _summary_word(texts: Sequence[pa.Array], last: int) -> str:
     """A word such as "Total" that stands in row `last` and nowhere else in its column."""
     row = pa.array([cells[last].as_py().strip() for cells in texts], pa.string())

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from copula_lib.numerics.checks import check_choice
-from copula_lib.tables.assembly import Request, as_they_stand, typed_table
+from copula_lib.tables.assembly import Request, as_list, as_they_stand, typed_table
 from copula_lib.tables.formats import opened
 from copula_lib.tables.shipped import DATASETS
 
@@ -85,7 +85,7 @@ def read_table(
         Path(path),
         sheet=sheet,
         header_row=header_row,
-        skip_rows=set(skip_rows) or None,
+        skip_rows=set(as_list(skip_rows)) or None,
         separator=separator,
         encoding=encoding,
     ) as grid:

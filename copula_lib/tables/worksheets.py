@@ -13,7 +13,7 @@ import pyarrow as pa
 import python_calamine as calamine
 
 from copula_lib.tables.cells import Formula
-from copula_lib.tables.grids import HEAD_ROWS, Block, Grid, filled_block, find_header
+from copula_lib.tables.grids import HEAD_ROWS, Block, Grid, check_skipped, filled_block, find_header
 from copula_lib.tables.unpacking import check_bytes
 
 
@@ -99,6 +99,7 @@ def read_worksheet(
     for (top, left), (bottom, right) in page.merged_cell_ranges:
         if top < len(cells) and left < cells.shape[1]:
             cells[top : bottom + 1, left : right + 1] = cells[top, left]
+    check_skipped(skip_rows, len(cells))
     body = cells[at + 1 :].T
 
     def blocks(positions: Sequence[int]) -> Iterator[Block]:

@@ -131,6 +131,7 @@ def test_value_labels_keep_their_coded_order(suffix, write, tmp_path):
         ("id,b\n1,2\n2,4\nTotal:,6\n", "'Total:' is not a number.*--skip-rows 4"),
         ("a,,c\nyes,no,hi\nno,yes,lo\nyes,yes,lo\n", "column 2 has no name"),
         ("", "empty"),
+        ("a,b\n1,2\n".encode("utf-16-le"), "not utf-8 text.*--encoding"),
         (b"a,b\n1,2\n\x81,3\n", "not utf-8 text.*--encoding"),
     ],
 )
@@ -150,6 +151,8 @@ def test_options_settle_doubt(tmp_path):
     )
     assert read(tmp_path, "a:b\n1:2\n", separator=":").to_dict("list") == {"a": [1], "b": [2]}
     assert read(tmp_path, "a,b\n1,2\n3,4\nSource: us\n", skip_rows=[2, 4])["a"].tolist() == [3]
+    with pytest.raises(ValueError, match="between 1 and 2; got 3"):
+        read(tmp_path, "a,b\n1,2\n", skip_rows=3)
     for order, day in (("dmy", "2003-02-01"), ("mdy", "2003-01-02"), ("ymd", "2001-02-03")):
         assert read(tmp_path, "a,b\n01/02/03,1\n", date_order=order)["a"][0] == pd.Timestamp(day)
     text = "Kids,age,note\n0,99,1\n3+,-9.0,x\n1,40,2\n99,?,3\n"
@@ -248,7 +251,7 @@ def test_values_as_people_write_them(cells, values, tmp_path):
 
 
 def test_commas_in_names_and_numbers_do_not_hide_semicolons(tmp_path):
-    table = read(tmp_path, "Size, cm;Mass, kg\n1,5;2,5\n3,5;4,5\n")
+    table = read(tmp_path, "Our results\nSize, cm;Mass, kg\n1,5;2,5\n3,5;4,5\n")
     assert table.to_dict("list") == {"Size, cm": [1.5, 3.5], "Mass, kg": [2.5, 4.5]}
 
 
