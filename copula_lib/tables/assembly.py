@@ -113,6 +113,12 @@ def _is_empty(cells: Any) -> bool:
     return not _joined([cells]).dropna().astype("str").str.strip().any()
 
 
+def _row_names_position(names: Sequence[str], asked_for: Collection[int]) -> int | None:
+    """The column just before the first named one; a sheet may have empty ones left of it."""
+    first = next((k for k, name in enumerate(names) if name not in _ROW_NAME_HEADERS), 0)
+    return first - 1 if first and first - 1 not in asked_for else None
+
+
 def _used_positions(
     names: Sequence[str], positions: Sequence[int], row_names: int | None
 ) -> list[int]:
@@ -126,6 +132,19 @@ def _used_positions(
         if names[k] and k != row_names:
             used[names[k]] = k
     return list(used.values())
+
+
+def _gather(columns: Sequence[Cells], block: Block, mark: str | None) -> str | None:
+    """Add the block's first columns to `columns`; return the decimal mark, if known by now."""
+    texts = [
+        (cells, text)
+        for cells, part in zip(columns, block.columns, strict=False)
+        if (text := cells.text_of(part)) is not None
+    ]
+    mark = mark or proved_mark([text for cells, text in texts if not cells.has_levels])
+    for cells, text in texts:
+        cells.add(text, mark)
+    return mark
 
 
 def _finished(
@@ -156,10 +175,7 @@ def _finished(
 def typed_table(grid: Grid, request: Request) -> pd.DataFrame:
     """The chosen columns as numbers, dates, text and ordered labels."""
     names, chosen = grid.names, request.positions(grid.names)
-    first = next((k for k, name in enumerate(names) if name not in _ROW_NAME_HEADERS), 0)
-    row_names = (
-        first - 1 if first and (request.columns is None or first - 1 not in chosen) else None
-    )
+    row_names = _row_names_position(names, () if request.columns is None else chosen)
     used = _used_positions(names, chosen, row_names)
     aside = sorted({k for k in (*chosen, row_names) if k is not None} - set(used))
     order, codes = request.by_column(names, [names[k] for k in used])
@@ -169,14 +185,7 @@ def typed_table(grid: Grid, request: Request) -> pd.DataFrame:
     ]
     mark, numbering, index = request.decimal, [], []
     for block in _counted(grid, used + aside, len(used)):
-        texts = [
-            (cells, text)
-            for cells, part in zip(columns, block.columns, strict=False)
-            if (text := cells.text_of(part)) is not None
-        ]
-        mark = mark or proved_mark([text for cells, text in texts if not cells.has_levels])
-        for cells, text in texts:
-            cells.add(text, mark)
+        mark = _gather(columns, block, mark)
         for k, part in zip(aside, block.columns[len(used) :], strict=True):
             if k == row_names:
                 index.append(part)
@@ -186,18 +195,15 @@ def typed_table(grid: Grid, request: Request) -> pd.DataFrame:
                 )
         numbering.append(block.rows)
         summary = block.summary
-    del block, texts  # so that each column is freed as soon as it is typed
+    del block  # so that each column is freed as soon as it is typed
     pa.default_memory_pool().release_unused()
     if mark == "," and not request.decimal:
         _log.info("Read commas as decimal marks.")
     rows, typed = np.concatenate(numbering), {}
     while columns:
         cells = columns.pop(0)
-        series = cells.series(
-            rows,
-            mark or (None if grid.points_may_group or cells.has_commas() else "."),
-            request.date_order,
-        )
+        in_doubt = grid.points_may_group or cells.has_commas()
+        series = cells.series(rows, mark or (None if in_doubt else "."), request.date_order)
         typed[cells.name] = _finished(
             series.rename(cells.name), grid, codes[cells.name], order.get(cells.name), rows, mark
         )

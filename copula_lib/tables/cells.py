@@ -67,7 +67,7 @@ def _one_dtype(cells: pd.Series) -> pd.Series:
     kind = next(iter(kinds.mode()), "f")
     refuse((kinds != kind).to_numpy(), f"is not of the same type as the other cells; {MEND}")
     if kind == "f":
-        return cells.astype(float)
+        return cells.astype("boolean" if set(classes) == {bool} else float)
     times = pd.to_datetime(cells) if kind == "M" else pd.to_timedelta(cells.map(str))
     return times.dt.as_unit("us")  # whole days would be held in seconds, and lose a later fraction
 

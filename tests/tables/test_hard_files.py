@@ -175,3 +175,8 @@ def test_spss_times_are_durations_even_past_a_day(tmp_path):
     seconds = pd.DataFrame({"t": [7200, 90_000, np.nan]})
     pyreadstat.write_sav(seconds, tmp_path / "d.sav", variable_format={"t": "TIME8"})
     assert cl.read_table(tmp_path / "d.sav")["t"].dt.total_seconds().equals(seconds["t"])
+
+
+def test_truth_values_take_an_order_by_name(tmp_path):
+    path = workbook(tmp_path / "d.xlsx", data=[["a", "b"], [True, 1], [None, 2], [False, 3]])
+    assert cl.read_table(path, order={"a": ["True", "False"]})["a"].cat.codes.tolist() == [0, -1, 1]
