@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Context, Option
 
-from copula_lib import __version__
+import copula_lib
 from copula_lib.cli import options as shared
 from copula_lib.cli.options import listed
 
@@ -24,7 +24,7 @@ app = typer.Typer(
 
 def _print_version(asked: bool) -> None:
     if asked:
-        print(f"copula-lib {__version__}")
+        print(f"copula-lib {copula_lib.__version__}")
         raise typer.Exit
 
 
