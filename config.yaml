@@ -59,6 +59,6 @@ examples:
     n: 1000
     margins: [[normal, normal], [normal, {name: lognorm, s: 1}], [uniform, uniform], [gamma, gamma]]
   # `file` is a path, or a data set that ships with the package. An entry may also set `methods`, and
-  # the reader's `missing`, `order`, `decimal`, `sheet`, `header_row` and `encoding`.
+  # the options of the reader: see docs/files.md.
   analyses:
     - {name: blood_pressure, file: blood_pressure, x: bmi, y: systolic, given: age, measure: spearman}

@@ -1,6 +1,5 @@
 """What each command does. Estimators and figures are imported only by the runs that need them."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -13,9 +12,9 @@ from copula_lib.numerics.checks import tail_probabilities
 from copula_lib.tables.assembly import find_column
 from copula_lib.tables.numbers import whole_if_possible
 from copula_lib.tables.writing import write_csv, write_latex
+from copula_lib.tables.yaml_values import with_exponents
 
 _RANK_FIGURES = ("intervals", "heat_map", "graph", "traces")
-_EXPONENT_FORM = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$")
 
 
 def _files(tables: Iterable[str], figures: Iterable[str]) -> list[str]:
@@ -67,7 +66,7 @@ def fit_rank(
     }
     if output.folder:
         cl.save_posterior(posterior, output.folder / "posterior.zip")
-        sources = tables["correlation"], posterior, tables["partial_correlation"], posterior
+        sources = tables["correlation"], posterior, posterior, posterior
         _write(
             output,
             tables,
@@ -77,28 +76,26 @@ def fit_rank(
 
 
 def fit_mixed(
-    table: pd.DataFrame, ordinal: Sequence[str], continuous: Sequence[str], output: Output
+    table: pd.DataFrame,
+    show: str,
+    level: float,
+    output: Output,
+    margins: str,
+    ordinal: Sequence[str],
+    continuous: Sequence[str],
 ) -> None:
     output.claim(_files(["matrix", "pairs"], ["heat_map"]))
     ordinal, continuous = (
         [find_column(name, table) for name in names] for names in (ordinal, continuous)
     )
-    result = cl.mixed_correlation(table, ordinal=ordinal, continuous=continuous)
-    for kind, names in result.types.groupby(result.types):
-        note(f"Took as {kind}: {', '.join(names.index)}.")
-    note(f"Rows used for each pair: {result.pairs['n'].min():,} to {result.pairs['n'].max():,}.")
-    for pair in result.pairs[result.pairs["status"] != "ok"].itertuples():
-        note(f"{pair.row} and {pair.col}: {pair.status}.")
-    note(result.repair_note)
+    result = cl.mixed_correlation(table, margins=margins, ordinal=ordinal, continuous=continuous)
+    note("\n".join(result.notes()))
     corner = "column" + "_" * any(name == "column" for name in table)
     matrix = result.matrix.reset_index(names=corner)
+    pairs = result.pairs.join(result.tidy(level)[["lower", "upper"]])
     if output.folder:
-        _write(
-            output,
-            {"matrix": matrix, "pairs": result.pairs},
-            {"heat_map": [result]},
-        )
-    output.print(matrix)
+        _write(output, {"matrix": matrix, "pairs": pairs}, {"heat_map": [result]})
+    output.print(pairs if show == "pairs" else matrix)
 
 
 def conditional(
@@ -109,13 +106,13 @@ def conditional(
     seed: int | None,
     **options: Any,
 ) -> None:
+    from copula_lib.conditional.curve import MEASURES
+
     output.claim(_files(["curve"], ["curve"]))
     curve = cl.conditional_dependence(
         table.iloc[:, 0], table.iloc[:, 1], table.iloc[:, 2:], seed=chosen_seed(seed), **options
     )
-    note(f"Used {curve.n:,} rows, and dropped {curve.dropped:,} with a missing value.")
-    if curve.uninformative:
-        note(f"{curve.uninformative:,} rows add nothing: a response is constant near them.")
+    note("\n".join([f"Used {curve.n:,} rows for {MEASURES[curve.measure]}.", *curve.notes()]))
     bands = curve.bands(at or None, level)
     bands = bands.rename_axis(
         [f"{name}_" if name in bands else name for name in bands.index.names]
@@ -168,13 +165,9 @@ def simulate(
 ) -> None:
     import yaml
 
-    class Loader(yaml.SafeLoader):
-        """Reads 1e3 as a number, as YAML 1.2 does."""
-
-    Loader.add_implicit_resolver("tag:yaml.org,2002:float", _EXPONENT_FORM, list("+-.0123456789"))
     output.claim(["sample.csv"])
     try:
-        specs = yaml.load(f"[{margins}]", Loader)
+        specs = with_exponents(yaml.safe_load(f"[{margins}]"))
     except yaml.YAMLError:
         raise ValueError(
             f"--margins takes two margins, such as gamma,bernoulli; got {margins!r}"

@@ -40,17 +40,37 @@ def _options(
     pass
 
 
+def _refuse_unused(context: Context, method: str, show: str, prints_intervals: bool) -> None:
+    if method == "rank":
+        unused, shows = ["margins", "ordinal", "continuous"], ["pairs"]
+    else:
+        unused, shows = ["chains", "draws", "prior_df"], ["regression", "partial_correlation"]
+    other = "mixed" if method == "rank" else "rank"
+    if show in shows:
+        raise ValueError(f"--show {show} needs --method {other}")
+    given = {name for name in context.params if _was_given(context, name)}
+    for name in given.intersection(unused):
+        raise ValueError(f"--{name.replace('_', '-')} needs --method {other}")
+    if method == "mixed" and "level" in given and not prints_intervals:
+        raise ValueError("the matrix has no intervals; with --level, add --show pairs")
+
+
+def _was_given(context: Context, name: str) -> bool:
+    source = context.get_parameter_source(name)
+    return source is not None and source.name != "DEFAULT"
+
+
 @app.command()
 def fit(
     context: Context,
     file: shared.File,
     method: Annotated[
         Literal["rank", "mixed"],
-        Option(help="The rank likelihood, or Pearson, polyserial and polychoric pairs."),
+        Option(help="The rank likelihood, or an estimate for each pair."),
     ] = "rank",
     show: Annotated[
-        Literal["correlation", "regression", "partial_correlation"],
-        Option(help="Which summary to print (rank)."),
+        Literal["correlation", "regression", "partial_correlation", "pairs"],
+        Option(help="What to print. `pairs` (mixed) gives each pair's estimate and interval."),
     ] = "correlation",
     chains: Annotated[int, Option(help="The number of chains (rank).")] = 4,
     draws: Annotated[
@@ -59,6 +79,10 @@ def fit(
     prior_df: Annotated[
         float | None, Option(help="The prior's degrees of freedom; else p + 2 (rank).")
     ] = None,
+    margins: Annotated[
+        Literal["ranks", "normal"],
+        Option(help="Assume nothing of continuous columns, or that they are normal (mixed)."),
+    ] = "ranks",
     ordinal: Annotated[
         list[str] | None, Option(metavar="A,B,...", help="Treat as ordinal (mixed).")
     ] = None,
@@ -85,10 +109,11 @@ def fit(
     """Estimate the correlations among a table's columns."""
     from copula_lib.cli import analyses, terminal
 
+    _refuse_unused(context, method, show, prints_intervals=show == "pairs" or out is not None)
     output = terminal.Output(form, out, force, file)
     table = terminal.read(file, listed(columns) or None, context.params)
     if method == "mixed":
-        analyses.fit_mixed(table, listed(ordinal), listed(continuous), output)
+        analyses.fit_mixed(table, show, level, output, margins, listed(ordinal), listed(continuous))
     else:
         analyses.fit_rank(
             table, show, level, output, seed, chains=chains, draws=draws, prior_df=prior_df

@@ -78,7 +78,11 @@ class Covariate:
     def _as_given(self, values: Floats) -> Any:
         if self.labels is not None:
             return [self.labels[int(code)] for code in values]
-        return values if self.epoch is None else self.epoch + pd.to_timedelta(values.round(3), "s")
+        return (
+            values
+            if self.epoch is None
+            else self.epoch + pd.to_timedelta(np.rint(1000 * values).astype(np.int64), "ms")
+        )
 
     def grid(self, size: int) -> Any:
         """Points across the data, evenly spread in position; or each value, if there are few."""

@@ -52,6 +52,8 @@ def test_fit_prints_what_the_library_gives(run):
         SURVEY,
         "--method",
         "mixed",
+        "--margins",
+        "normal",
         "--columns",
         "DEG,AGE",
         "--missing",
@@ -88,7 +90,7 @@ def test_conditional_finds_the_fall_with_age(run):
     assert pd.read_csv(io.StringIO(out))["mean"].tolist() == pytest.approx(
         [0.28, 0.15, -0.13], abs=0.06
     )
-    assert "Used 6,230 rows" in notes and "--seed" in notes
+    assert "Used 6,230 rows for Spearman's rho" in notes and "--seed" in notes
 
 
 def test_impute_fills_the_model_columns_and_copies_the_rest(run, tmp_path):
@@ -130,6 +132,10 @@ def test_simulate_prints_the_librarys_sample(run):
         ("fit d.csv --encoding klingon", "unknown encoding"),
         ("fit d.csv --sheet Data", "--sheet does not apply to a text file"),
         ("fit d.csv --skip-rows two", "--skip-rows takes row numbers"),
+        ("fit d.csv --method mixed --show partial_correlation", "needs --method rank"),
+        ("fit d.csv --method mixed --chains 4", "--chains needs --method rank"),
+        ("fit d.csv --method mixed --level 0.9", "add --show pairs"),
+        ("fit d.csv --ordinal a", "--ordinal needs --method mixed"),
         ("simulate --rho 1.5 --seed 1", "(-1, 1)"),
         ("replay . --method m --cell 0 --replicate 0", "holds no study"),
     ],
