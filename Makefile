@@ -16,14 +16,14 @@ lint: .venv/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt --check Snakefile workflow/rules
+	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt --check Snakefile workflow/rules workflow/template/Snakefile
 
 figures: .venv/.installed
 	$(SNAKEMAKE) redraw $(ARGS)
 
 publish: .venv/.installed
-	$(SNAKEMAKE) publish_comparison --configfile workflow/gibbs.yaml
-	$(SNAKEMAKE) publish
+	$(SNAKEMAKE) comparison publish --configfile workflow/gibbs.yaml
+	$(SNAKEMAKE) all publish
 
 report: study
 	$(BIN)/snakemake --report report.html $(ARGS)

@@ -47,6 +47,17 @@ unconditional:
   n: [50, 200, 1000]
   methods: [abc, el, betel, el_published, betel_published]
 
+# Any other study: a design, a grid and methods. See docs/own-study.md.
+studies:
+  matrix:                     # the rank likelihood against pairwise estimates, on mixed columns
+    design: matrix
+    grid:
+      - {n: [100, 500], p: 6, rho: 0.5, outliers: [0, 0.05], gaps: 0, mechanism: mcar}
+      - {n: [100, 500], p: 6, rho: 0.5, outliers: 0, gaps: 0.3, mechanism: [mcar, mar]}
+    replicates: 200
+    methods: [rank_likelihood, pairwise, pairwise_normal]
+    each_estimand: false      # the summary pools the 15 correlations
+
 # Hoff's analysis of the 1994 General Social Survey.
 survey:
   chains: 4

@@ -6,6 +6,8 @@ from .approximate.empirical import empirical_likelihood as empirical_likelihood
 from .approximate.rejection import rejection_abc as rejection_abc
 from .conditional.curve import Curve as Curve
 from .conditional.fit import conditional_dependence as conditional_dependence
+from .engine.results import StudyResults as StudyResults
+from .engine.results import load_results as load_results
 from .extended_rank.fit import rank_likelihood as rank_likelihood
 from .extended_rank.posterior import RankPosterior as RankPosterior
 from .families.registry import family as family

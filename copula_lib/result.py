@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from copula_lib.numerics.checks import tail_probabilities
@@ -25,6 +26,12 @@ class Quantity(NamedTuple):
     status: Status
 
 
+# Names that state a scale, so that an estimate on one never passes for another.
+_SCALES = {"rho": "rho", "theta": "theta", "tau": "tau", "kendall": "tau"}
+# Under a normal copula, rho = height x sin(pace x measure).
+_TO_RHO = {"tau": (1, math.pi / 2), "spearman": (2, math.pi / 6)}
+
+
 def pair_estimand(first: Hashable, second: Hashable) -> str:
     """The name of one entry of a correlation matrix."""
     return f"rho[{first},{second}]"
@@ -34,6 +41,23 @@ def point_estimand(measure: str, names: Iterable[Hashable], point: Iterable[Any]
     """The name of a curve's value at one point."""
     values = (f"{each:.6g}" if isinstance(each, float) else str(each) for each in point)
     return f"{measure}[{','.join(map('{}={}'.format, names, values))}]"
+
+
+def rescaled(quantity: Quantity, source: str, target: str) -> Quantity:
+    """Between "rho", "tau" and "spearman", as for a normal copula; `se` by the delta method."""
+    if source == target:
+        return quantity
+    _, estimate, se, lower, upper, status = quantity
+    ends = [min(max(end, -1.0), 1.0) for end in (estimate, lower, upper)]
+    if source != "rho":
+        height, pace = _TO_RHO[source]
+        se *= height * pace * math.cos(pace * ends[0])
+        ends = [height * math.sin(pace * end) for end in ends]
+    if target != "rho":
+        height, pace = _TO_RHO[target]
+        se /= pace * math.sqrt(height**2 - ends[0] ** 2) or math.nan
+        ends = [math.asin(end / height) / pace for end in ends]
+    return Quantity(target, ends[0], se, ends[1], ends[2], status)
 
 
 class Result(ABC):
@@ -49,6 +73,10 @@ class Result(ABC):
 
     dropped: int
     codings: Mapping[Hashable, str]
+
+    def effective_size(self) -> float:
+        """Of the draws behind the result; NaN if there are none."""
+        return math.nan
 
     @abstractmethod
     def quantities(self, level: float = 0.95) -> list[Quantity]:
@@ -80,6 +108,25 @@ class Result(ABC):
 
         tail_probabilities(level)
         return pd.DataFrame(self.quantities(level), columns=list(Quantity._fields))
+
+    def answers(self, estimands: Sequence[str]) -> dict[str, Quantity]:
+        """The quantities that a simulation study asks for, of those that this result has.
+
+        They go by name, but a lone quantity answers a lone estimand unless their scales differ.
+        """
+        own = self.quantities()
+        if len(own) > 1 or len(estimands) > 1:
+            return {each.estimand: each for each in own if each.estimand in estimands}
+        given, wanted = (name.partition("[")[0] for name in (own[0].estimand, estimands[0]))
+        if _SCALES.get(wanted) == "tau" and given in ("rho", "theta"):
+            return {estimands[0]: self.as_tau()}
+        if wanted in _SCALES and _SCALES.get(given, _SCALES[wanted]) != _SCALES[wanted]:
+            raise ValueError(f"the result estimates {given}, and the estimand is {wanted}")
+        return {estimands[0]: own[0]}
+
+    def as_tau(self) -> Quantity:
+        """A lone copula parameter as Kendall's tau."""
+        return rescaled(self.quantities()[0], "rho", "tau")
 
     @abstractmethod
     def _headline(self) -> str:

@@ -1,8 +1,8 @@
-import json
 from pathlib import Path
 
-from copula_lib.study.fit import fit
-from copula_lib.study.job import job
+from copula_lib.engine.supervisor import run_batch
+from copula_lib.workflow.jobs import logged
+from copula_lib.workflow.runs import read_plan
 
-with job(snakemake.log[0], snakemake.threads):
-    fit(json.loads(Path(snakemake.params.spec).read_bytes()), Path(snakemake.output[0]))
+with logged(snakemake.log[0], snakemake.threads):
+    run_batch(read_plan(snakemake.input.plan, snakemake.wildcards.job), Path(snakemake.output[0]))

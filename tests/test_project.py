@@ -20,7 +20,10 @@ FLOORS = [
     {"frequentist", "extended_rank", "approximate", "conditional"},
     {"tables"},
     {"plots"},
-    {"study"},
+    {"engine"},
+    {"paper"},
+    {"studies"},
+    {"workflow"},
     {"cli"},
 ]
 

@@ -17,5 +17,8 @@ unconditional:
   copulas:
     - {family: normal, rho: [0.0, 0.9]}
   n: [50, 100]
+studies:
+  matrix:
+    replicates: 10
 survey:
   draws: 1000

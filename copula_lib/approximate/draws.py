@@ -33,6 +33,8 @@ class Draws(Result):
         Rows left out because of a gap.
     codings : mapping
         For each column of labels, the order in which they were taken.
+    converged : bool
+        Whether a Markov chain behind the draws reached its goal.
     """
 
     draws: Floats
@@ -43,6 +45,7 @@ class Draws(Result):
     measure: str = "parameter"
     dropped: int = 0
     codings: Mapping[Hashable, str] = field(default_factory=dict)
+    converged: bool = True
 
     @property
     def mean(self) -> Any:
@@ -54,11 +57,15 @@ class Draws(Result):
 
     def interval(self, level: float = 0.95) -> tuple[Any, Any]:
         """The ends of the central interval with probability `level`, for each parameter."""
-        lower, upper = np.quantile(self.draws, tail_probabilities(level), axis=0)
+        # Weibull's positions keep that probability between the ends however few the draws are.
+        lower, upper = np.quantile(self.draws, tail_probabilities(level), axis=0, method="weibull")
         return lower, upper
 
+    def effective_size(self) -> float:
+        return self.ess
+
     def quantities(self, level: float = 0.95) -> list[Quantity]:
-        status: Status = "ok" if self.ess >= FEW_DRAWS else "unconverged"
+        status: Status = "ok" if self.converged and self.ess >= FEW_DRAWS else "unconverged"
         rows = np.column_stack([self.mean, self.sd, *self.interval(level)]).tolist()
         return [
             Quantity(self.measure + f"[{k}]" * (self.draws.ndim > 1), mean, sd, low, high, status)

@@ -170,10 +170,12 @@ def simulate(
         specs = with_exponents(yaml.safe_load(f"[{margins}]"))
     except yaml.YAMLError:
         raise ValueError(
-            f"--margins takes two margins, such as gamma,bernoulli; got {margins!r}"
+            f"--margins takes margins, such as gamma,bernoulli; got {margins!r}"
         ) from None
     values = cl.sample(family, n, margins=specs, seed=chosen_seed(seed), **strength)
-    table = pd.DataFrame(values, columns=["x", "y"]).apply(whole_if_possible)
+    table = pd.DataFrame(
+        values, columns=["x", "y"] if len(specs) == 2 else [f"x{k + 1}" for k in range(len(specs))]
+    ).apply(whole_if_possible)
     if output.folder:
         write_csv(table, output.folder / "sample.csv")
     else:

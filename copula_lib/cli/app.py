@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shlex
 import sys
 import warnings
 from pathlib import Path
@@ -204,7 +205,9 @@ def simulate(
     df: Annotated[float | None, Option(help="The t copula's degrees of freedom; else 4.")] = None,
     margins: Annotated[
         str,
-        Option(help="Two margins, such as gamma,bernoulli or 'normal,{name: ordinal, levels: 4}'."),
+        Option(
+            help="One for each variable: gamma,bernoulli or 'normal,{name: ordinal, levels: 4}'."
+        ),
     ] = "uniform,uniform",
     seed: shared.Seed = None,
     form: shared.Format = "csv",
@@ -233,19 +236,31 @@ def replay(
     method: Annotated[str, Option(help="The method's name.")],
     cell: Annotated[int, Option(help="As in failures.csv or estimates.parquet.")],
     replicate: Annotated[int, Option(help="As in failures.csv or estimates.parquet.")],
+    sample: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the sample to a .csv, .parquet or .npy.")
+    ] = None,
 ) -> None:
     """Run a study's method on one replicate again, and show its result or its traceback."""
     import traceback
 
-    from copula_lib.study import replay as study_replay
+    from copula_lib.engine import replay as study_replay
 
     try:
-        outcome = study_replay.replay(study, method, cell, replicate)
+        outcome = study_replay.replay(study, method, cell, replicate, sample)
     except study_replay.MethodError as error:
         traceback.print_exception(error.__cause__)
         sys.exit(1)
     for name, value in outcome.items():
         print(f"{name}: {value}")
+
+
+@app.command()
+def new(folder: Annotated[Path, Argument(help="Where to write it.", file_okay=False)]) -> None:
+    """Write a small simulation study of your own, ready to run and to edit."""
+    from copula_lib.workflow.project import new_project
+
+    print(f"Wrote {', '.join(new_project(folder))}.")
+    print(f"Run it with: cd {shlex.quote(str(folder))} && snakemake --cores 2")
 
 
 def main() -> None:

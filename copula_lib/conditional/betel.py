@@ -15,20 +15,37 @@ from copula_lib.numerics.arrays import Floats
 
 MAX_ROWS = 200_000
 _ROWS_PER_MOMENT, _MOST_MOMENTS = 100, 12  # with fewer rows to a moment, the bands are too narrow
+_ROWS_PER_KURTOSIS = 20  # a moment then rests on about this many of the rare rows
+
+
+def _supported_moments(pseudo: Floats, unseen: Floats, d: int) -> int:
+    """BETEL gives no mass to what was never seen, so rare events support few moments, or none."""
+    n, squares = len(pseudo), (pseudo - pseudo.mean()) ** 2
+    count = min(_MOST_MOMENTS, max(d + 1, n // _ROWS_PER_MOMENT))
+    if not unseen.any():
+        return count
+    kurtosis = ((squares**2).mean() + (unseen**2).mean() / n) / squares.mean() ** 2
+    return min(count, int(n / (_ROWS_PER_KURTOSIS * kurtosis)))
 
 
 def conditional_betel(
-    levels: CovariateLevels, pseudo: Floats, positions: Floats, draws: int, rng: np.random.Generator
+    levels: CovariateLevels,
+    pseudo: Floats,
+    unseen: Floats,
+    positions: Floats,
+    draws: int,
+    rng: np.random.Generator,
 ) -> tuple[list[Component], float]:
     """The draws, and their effective size."""
-    n, d = positions.shape
+    d = positions.shape[1]
     size = 16 if d == 1 else 7
     (basis, coefficients, members), working = penalised_spline(levels, size, draws, rng)
     design, at_levels = basis(positions), basis(levels.positions)
 
     # The smoothest functions come first. Those that the rows cannot support as moments keep their
     # normal likelihood, as do those that a covariate with few values makes redundant.
-    count = min(_MOST_MOMENTS, max(d + 1, n // _ROWS_PER_MOMENT))
+    if not (count := _supported_moments(pseudo, unseen, d)):
+        return [Component(basis, coefficients, members)], float(draws)
     roots = 1 / np.sqrt(working.variances[:, None])
     scaled = at_levels[:, :count] * roots
     directions, sizes, mixing = np.linalg.svd(

@@ -54,6 +54,9 @@ class Curve(Result):
     components: Sequence[Component]
     fisher: bool
 
+    def effective_size(self) -> float:
+        return self.ess
+
     def quantities(self, level: float = 0.95, points: Any = None) -> list[Quantity]:
         points = self.grid() if points is None else points
         status: Status = "ok" if self.ess >= FEW_DRAWS else "unconverged"
@@ -68,6 +71,17 @@ class Curve(Result):
             Quantity(point_estimand(self.measure, names, point), mean, sd, lower, upper, status)
             for point, (mean, lower, upper), sd in rows
         ]
+
+    def answers(self, estimands: Sequence[str]) -> dict[str, Quantity]:
+        """Each estimand states its point, as "tau[x=0.5]" or "kendall[0.2,0.7]" do."""
+        measures = (self.measure, {"kendall": "tau", "spearman": "rho"}[self.measure])
+        points = {}
+        for name in estimands:
+            measure, _, point = name.removesuffix("]").partition("[")
+            if measure in measures and point:
+                points[name] = [float(each.rpartition("=")[2]) for each in point.split(",")]
+        found = self.quantities(points=np.array(list(points.values()))) if points else []
+        return dict(zip(points, found, strict=True))
 
     def _headline(self) -> str:
         given = ", ".join(str(each.name) for each in self.covariates)

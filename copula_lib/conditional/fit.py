@@ -121,7 +121,7 @@ def conditional_dependence(
     )
     pseudo, unseen = pseudo_values(first.values, second.values, positions, measure)
     informative = ~np.isnan(pseudo)
-    pseudo, positions = pseudo[informative], positions[informative]
+    pseudo, unseen, positions = pseudo[informative], unseen[informative], positions[informative]
     names = f"{first.name!r} and {second.name!r}"
     if len(pseudo) < least / 2:
         raise ValueError(f"{names} hardly both vary once the covariates are held fixed")
@@ -129,7 +129,7 @@ def conditional_dependence(
         raise ValueError(f"{names} are perfectly dependent, so there is no curve to estimate")
 
     levels, rng, ess = (
-        CovariateLevels.of(pseudo, unseen[informative], positions),
+        CovariateLevels.of(pseudo, unseen, positions),
         np.random.default_rng(seed),
         float(draws),
     )
@@ -138,7 +138,7 @@ def conditional_dependence(
     elif method == "spline":
         components = spline.spline(levels, shape, draws, rng)
     else:
-        components, ess = betel.conditional_betel(levels, pseudo, positions, draws, rng)
+        components, ess = betel.conditional_betel(levels, pseudo, unseen, positions, draws, rng)
     responses = first.name, second.name
     return Curve(
         responses,

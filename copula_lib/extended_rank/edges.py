@@ -4,8 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
-from copula_lib.extended_rank.summaries import blocks
-from copula_lib.numerics.arrays import Floats
+from copula_lib.numerics.arrays import Floats, blocks
 
 
 def discoveries(partial: Floats, rate: float) -> NDArray[np.bool_]:

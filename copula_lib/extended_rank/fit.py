@@ -7,14 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from copula_lib.extended_rank.chain import Chain, Prior
+from copula_lib.extended_rank.chain import Prior
+from copula_lib.extended_rank.driver import THIN_PAST_DRAWS, Goal, run_chains
 from copula_lib.extended_rank.posterior import RankPosterior
-from copula_lib.extended_rank.runner import Runner, running
-from copula_lib.extended_rank.scan import Ordering
-from copula_lib.extended_rank.summaries import blocks
-from copula_lib.numerics.arrays import Floats, Seed
+from copula_lib.numerics.arrays import Seed
 from copula_lib.numerics.checks import ConvergenceWarning, check_count
-from copula_lib.numerics.diagnostics import diagnose
 from copula_lib.ranks.columns import Column
 from copula_lib.ranks.inputs import Order
 from copula_lib.ranks.levels import same_order, sort_levels
@@ -24,10 +21,6 @@ MAX_COLUMNS = 200
 MAX_CHAINS = 64
 MAX_STORED = 100_000_000  # correlations kept: chains x draws x pairs
 MAX_LATENTS = 400_000_000  # chains x rows x columns
-_WARM_UP = 60
-_FIRST_DRAWS = 300
-_THIN_PAST_STORED, _THIN_PAST_DRAWS = 24_000_000, 1_200
-_CAP_SECONDS = 60  # of estimated work for one chain
 _DUPLICATE_ROWS = 30  # in fewer rows, two columns can share their order by chance
 
 
@@ -40,34 +33,6 @@ def _refuse_duplicates(columns: Sequence[Column]) -> None:
                 f"columns {first.name!r} and {second.name!r} are duplicates: they put the rows in "
                 "the same or the opposite order; leave one out"
             )
-
-
-def _shortfall(draws: Floats, rhat: float, ess: float) -> str | None:
-    """What keeps the draws from counting as converged, if anything does."""
-    for block in blocks(*draws.shape):
-        rhats, bulk, tail = diagnose(draws[block])
-        worst, fewest = rhats.max(), min(bulk.min(), tail.min())
-        if not (worst < rhat and fewest >= ess):
-            return f"R-hat {worst:.3f}, effective size {fewest:.0f}"
-    return None
-
-
-def _until_converged(
-    runner: Runner, rhat: float, ess: float, max_scans: int
-) -> tuple[Floats, int, str | None]:
-    """Lengthen the chains by half at a time; thin them rather than let memory grow."""
-    scans = min(_FIRST_DRAWS, max_scans)
-    draws, thin = runner.draw(scans), 1
-    pairs, chains, _ = draws.shape
-    room = max(_THIN_PAST_DRAWS, _THIN_PAST_STORED // (pairs * chains))
-    while (shortfall := _shortfall(draws, rhat, ess)) and scans + thin < max_scans:
-        draws = draws[:, :, draws.shape[2] // 20 :]  # a longer run deserves a longer warm-up
-        if draws.shape[2] * 1.5 > room:
-            draws, thin = draws[:, :, 1::2].copy(), 2 * thin
-        more = max(1, min(draws.shape[2] // 2, (max_scans - scans) // thin))
-        draws = np.concatenate([draws, runner.draw(more, thin, f"Sampling ({shortfall})")], axis=2)
-        scans += more * thin
-    return draws, thin, shortfall
 
 
 def rank_likelihood(
@@ -144,22 +109,14 @@ def rank_likelihood(
     n, p = frame.shape
     check_count("the number of columns", p, most=MAX_COLUMNS)
     check_count("chains x rows x columns", chains * n * p, most=MAX_LATENTS)
-    stored = chains * (draws or _THIN_PAST_DRAWS) * p * (p - 1) // 2
+    stored = chains * (draws or THIN_PAST_DRAWS) * p * (p - 1) // 2
     check_count("chains x draws x pairs of columns", stored, most=MAX_STORED)
     prior = Prior.of(p, prior_df, prior_scale)
     levels = [sort_levels(column.values) for column in columns]
     _refuse_duplicates(columns)
 
-    ordering, rng = Ordering.of(levels), np.random.default_rng(seed)
-    states = [Chain.start(ordering, prior, rng) for _ in range(chains)]
-    with running(states, threads, progress) as runner:
-        runner.warm_up(max(_WARM_UP, min(500, (draws or 0) // 20)))
-        if draws:
-            pairs, thin = runner.draw(draws), 1
-            shortfall = _shortfall(pairs, rhat, ess)
-        else:
-            cap = int(np.clip(_CAP_SECONDS / states[0].scan_seconds, 2_000, 200_000))
-            pairs, thin, shortfall = _until_converged(runner, rhat, ess, max_scans or cap)
+    goal, rng = Goal(ess, rhat, draws, max_scans), np.random.default_rng(seed)
+    pairs, thin, states, shortfall = run_chains(levels, prior, goal, chains, rng, threads, progress)
     if shortfall:
         warnings.warn(
             f"the chains have not converged ({shortfall}; wanted below {rhat} and at least {ess}); "

@@ -16,9 +16,10 @@ from copula_lib.extended_rank.edges import discoveries
 from copula_lib.extended_rank.imputation import impute
 from copula_lib.extended_rank.predictive import Predictive
 from copula_lib.extended_rank.predictive_check import predictive_check
-from copula_lib.extended_rank.summaries import blocks, summarise, to_matrices
-from copula_lib.numerics.arrays import Floats, Seed
+from copula_lib.extended_rank.summaries import summarise, to_matrices
+from copula_lib.numerics.arrays import Floats, Seed, blocks
 from copula_lib.numerics.checks import check_choice, tail_probabilities
+from copula_lib.numerics.diagnostics import mean_size
 from copula_lib.ranks.columns import Column
 from copula_lib.ranks.inputs import codings
 from copula_lib.ranks.levels import sort_levels
@@ -79,6 +80,10 @@ class RankPosterior(Result):
     @property
     def codings(self) -> Mapping[Hashable, str]:  # type: ignore[override]
         return codings(self.coded)
+
+    def effective_size(self) -> float:
+        """The smallest over the correlations, for the mean."""
+        return float(min(mean_size(self.pairs[block]).min() for block in blocks(*self.pairs.shape)))
 
     def quantities(self, level: float = 0.95) -> list[Quantity]:
         status: Status = "ok" if self.converged else "unconverged"

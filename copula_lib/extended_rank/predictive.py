@@ -10,8 +10,8 @@ from scipy.special import ndtr, ndtri
 
 from copula_lib.extended_rank.chain import Chain
 from copula_lib.extended_rank.imputation import donors
-from copula_lib.extended_rank.summaries import blocks, to_matrices
-from copula_lib.numerics.arrays import Floats, Integers
+from copula_lib.extended_rank.summaries import to_matrices
+from copula_lib.numerics.arrays import Floats, Integers, blocks
 from copula_lib.numerics.box_normal import boxed_noise
 from copula_lib.numerics.checks import check_count
 from copula_lib.numerics.normal import UNBOUNDED

@@ -1,7 +1,7 @@
 """Runs chains side by side on threads, in slices short enough for Ctrl-C and a progress bar."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ class Runner:
     """Each chain owns its random stream, so neither threads nor slices change the draws."""
 
     chains: Sequence[Chain]
-    pool: ThreadPoolExecutor
+    map: Callable[..., Iterator[Any]]  # over the chains
     bar: Any  # a rich Progress with one task, or None
 
     def _slices(self, count: int, thin: int, label: str) -> Iterator[tuple[int, int]]:
@@ -34,21 +34,21 @@ class Runner:
 
     def warm_up(self, scans: int) -> None:
         for _, size in self._slices(CLIMBING_SCANS, 1, "Starting"):
-            list(self.pool.map(methodcaller("climb", size), self.chains))
+            list(self.map(methodcaller("climb", size), self.chains))
         for chain in self.chains:
             chain.settle()
         self.skip(scans, "Warming up")
 
     def skip(self, scans: int, label: str) -> None:
         for _, size in self._slices(scans, 1, label):
-            list(self.pool.map(methodcaller("draw", 1, size), self.chains))
+            list(self.map(methodcaller("draw", 1, size), self.chains))
 
     def draw(self, draws: int, thin: int = 1, label: str = "Sampling") -> Floats:
         """(pair, chain, draw) correlations."""
         p = len(self.chains[0].latent)
         out = np.empty((p * (p - 1) // 2, len(self.chains), draws))
         for start, size in self._slices(draws, thin, label):
-            results = self.pool.map(methodcaller("draw", size, thin), self.chains)
+            results = self.map(methodcaller("draw", size, thin), self.chains)
             for chain, result in enumerate(results):
                 out[:, chain, start : start + size] = result.T
         return out
@@ -60,8 +60,11 @@ def running(
 ) -> Iterator[Runner]:
     """By default, on numba's number of threads, with a bar if standard error is a terminal."""
     with ExitStack() as stack:
-        pool = ThreadPoolExecutor(threads or numba.config.NUMBA_NUM_THREADS)
-        stack.callback(pool.shutdown, cancel_futures=True)
+        mapper: Any = map
+        if (workers := min(len(chains), threads or numba.config.NUMBA_NUM_THREADS)) > 1:
+            pool = ThreadPoolExecutor(workers)
+            stack.callback(pool.shutdown, cancel_futures=True)
+            mapper = pool.map
         bar = None
         if sys.stderr.isatty() if progress is None else progress:
             from rich.console import Console
@@ -69,4 +72,4 @@ def running(
 
             bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
             bar.add_task("Starting")
-        yield Runner(chains, pool, bar)
+        yield Runner(chains, mapper, bar)

@@ -1,21 +1,13 @@
 """Tables of posterior summaries, worked out a block at a time to bound memory."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
-from copula_lib.numerics.arrays import Floats
+from copula_lib.numerics.arrays import Floats, blocks
 from copula_lib.numerics.checks import tail_probabilities
 from copula_lib.numerics.diagnostics import diagnose, mean_size
-
-_BLOCK_VALUES = 500_000
-
-
-def blocks(count: int, *each: int) -> Iterator[slice]:
-    """Slices of `count` items, where one item is an array of shape `each`."""
-    size = max(1, _BLOCK_VALUES // int(np.prod(each)))
-    return (slice(start, start + size) for start in range(0, count, size))
 
 
 def summarise(

@@ -8,7 +8,7 @@ import numpy as np
 from copula_lib.numerics.arrays import Floats, Seed, with_gaps
 from copula_lib.numerics.checks import check_count
 
-_EDGE = 2.0**-53  # samples stay this far inside (0, 1), so every margin maps them to finite values
+EDGE = 2.0**-53  # samples stay this far inside (0, 1), so every margin maps them to finite values
 MAX_SAMPLE = 100_000_000
 
 
@@ -28,15 +28,15 @@ class Family(ABC):
         """(n, 2) uniforms; `parameter` is one value, or one for each row."""
         check_count("n", n, most=MAX_SAMPLE)
         self.check(parameter)
-        pairs = np.random.default_rng(seed).random((n, 2)).clip(_EDGE, 1 - _EDGE)
+        pairs = np.random.default_rng(seed).random((n, 2)).clip(EDGE, 1 - EDGE)
         second = self._conditional_quantile(pairs[:, 0], pairs[:, 1], np.asarray(parameter, float))
-        pairs[:, 1] = second.clip(_EDGE, 1 - _EDGE)
+        pairs[:, 1] = second.clip(EDGE, 1 - EDGE)
         return pairs
 
     def log_density(self, u: Any, v: Any, parameter: float) -> Floats:
         self.check(parameter)
         u, v = _in_unit_square(u, v)
-        a, b = (self.scores(w.ravel().clip(1e-300, 1 - _EDGE)) for w in (u, v))
+        a, b = (self.scores(w.ravel().clip(1e-300, 1 - EDGE)) for w in (u, v))
         terms = np.empty(len(a))
         self.joint_terms(a, b, float(parameter), terms)
         return (terms + self.own_terms(a) + self.own_terms(b)).reshape(u.shape)[()]
@@ -44,7 +44,7 @@ class Family(ABC):
     def cdf(self, u: Any, v: Any, parameter: float) -> Floats:
         self.check(parameter)
         u, v = _in_unit_square(u, v)
-        first, second = (w.ravel().clip(1e-300, 1 - _EDGE) for w in (u, v))
+        first, second = (w.ravel().clip(1e-300, 1 - EDGE) for w in (u, v))
         value = self._cdf(first, second, float(parameter)).reshape(u.shape)
         return np.minimum(np.maximum(value, np.maximum(u + v - 1, 0)), np.minimum(u, v))
 

@@ -1,13 +1,15 @@
 """The Gaussian copula."""
 
+from abc import abstractmethod
 from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import ndtr
 
-from copula_lib.families.base import Family
-from copula_lib.numerics.arrays import Floats
+from copula_lib.families.base import EDGE, MAX_SAMPLE, Family
+from copula_lib.numerics.arrays import Floats, Seed
 from copula_lib.numerics.bivariate_normal import bivariate_cdfs
+from copula_lib.numerics.checks import check_count
 from copula_lib.numerics.jit import kernel
 from copula_lib.numerics.normal import PEAK, quantile
 from copula_lib.numerics.sums import dot
@@ -43,9 +45,22 @@ class Elliptical(Family):
     def _parameter(self, tau: Any) -> Any:
         return np.sin(np.pi / 2 * tau)
 
+    def sample_matrix(self, n: int, matrix: Floats, seed: Seed = None) -> Floats:
+        """(n, p) uniforms, for a p x p correlation matrix."""
+        check_count("n", n, most=2 * MAX_SAMPLE // len(matrix))
+        rng = np.random.default_rng(seed)
+        normals = rng.standard_normal((n, len(matrix))) @ np.linalg.cholesky(matrix).T
+        return self._uniforms(normals, rng).clip(EDGE, 1 - EDGE)
+
+    @abstractmethod
+    def _uniforms(self, normals: Floats, rng: np.random.Generator) -> Floats: ...
+
 
 class Normal(Elliptical):
     name = "normal"
+
+    def _uniforms(self, normals: Floats, rng: np.random.Generator) -> Floats:
+        return ndtr(normals)
 
     def scores(self, u: Floats) -> Floats:
         return _quantiles(np.ascontiguousarray(u))

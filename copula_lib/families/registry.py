@@ -9,7 +9,11 @@ from copula_lib.families.student import Student
 from copula_lib.numerics.checks import check_choice
 
 FAMILIES: dict[str, type[Family]] = {
-    kind.name: kind for kind in (Normal, Student, Frank, Clayton, Gumbel)
+    "normal": Normal,
+    "t": Student,
+    "frank": Frank,
+    "clayton": Clayton,
+    "gumbel": Gumbel,
 }
 
 

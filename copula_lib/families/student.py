@@ -36,6 +36,10 @@ class Student(Elliptical):
             raise ValueError(f"df of the t family must lie between 0.5 and 10,000; got {df}")
         self.df = float(df)
 
+    def _uniforms(self, normals: Floats, rng: np.random.Generator) -> Floats:
+        scales = np.sqrt(rng.chisquare(self.df, (len(normals), 1)) / self.df)
+        return stdtr(self.df, normals / scales)
+
     def scores(self, u: Floats) -> Floats:
         if self.df != 4:
             return stdtrit(self.df, u).clip(-_LARGEST_SCORE, _LARGEST_SCORE)

@@ -125,6 +125,10 @@ class Estimate(Result):
         name = self.family.parameter_name
         return [Quantity(name, self.value, self.se, *self.interval(level), self.status)]
 
+    def as_tau(self) -> Quantity:
+        lower, upper = (float(self.family.tau(end)) for end in self.interval())
+        return Quantity("tau", self.tau, self.tau_se, lower, upper, self.status)
+
     def _headline(self) -> str:
         return f"{self.method}: {self.n:,} rows"
 

@@ -1,12 +1,14 @@
 """The decorators that compile our kernels, and the cache they share.
 
 numba's own cache goes stale when a callee in another file changes, and races between processes.
-Ours lives outside the install folder, is keyed on a module's whole source closure, and is locked.
+Ours lives outside the install folder, and is locked. It is keyed on all the source of a kernel's
+own package and of `numerics`, the only two from which compiled code may import compiled code.
 """
 
+import hashlib
+import inspect
 import logging
 import os
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
@@ -20,8 +22,6 @@ from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 from platformdirs import user_cache_path
-
-from copula_lib.numerics.sources import source_closure, source_hash
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -59,9 +59,12 @@ def cache_root() -> Path:
 
 
 @cache
-def _cache_folder(module: str) -> Path | None:
-    file = Path(str(sys.modules[module].__file__))
-    folder = cache_root() / f"{file.stem}-{source_hash(source_closure([file]))}"
+def _cache_folder(package: Path) -> Path | None:
+    files = [
+        file for each in (package, Path(__file__).parent) for file in sorted(each.glob("*.py"))
+    ]
+    source = hashlib.sha256(b"".join(file.read_bytes() for file in files))
+    folder = cache_root() / f"{package.name}-{source.hexdigest()[:16]}"
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError:
@@ -106,7 +109,7 @@ def _compiler(function: Function, **options: Any) -> Any:
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls; cached on disk, and run without the GIL."""
-    dispatcher, folder = _compiler(function), _cache_folder(function.__module__)
+    dispatcher, folder = _compiler(function), _cache_folder(Path(inspect.getfile(function)).parent)
     if folder:
         # numba reads this setting now, so other packages' caches stay where they were.
         with _configured(CACHE_DIR=str(folder)), suppress(RuntimeError):  # no room for a folder
@@ -117,7 +120,9 @@ def kernel(function: Function) -> Function:
         with global_compiler_lock, _configured(), ExitStack() as stack:
             if folder:
                 with suppress(OSError):  # writes are atomic; the lock only spares repeated work
-                    stack.enter_context(FileLock(folder / f"{function.__name__}.lock"))
+                    stack.enter_context(
+                        FileLock(folder / f"{function.__module__}.{function.__name__}.lock")
+                    )
             return load_or_compile(signature)
 
     dispatcher.compile = locked

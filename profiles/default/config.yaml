@@ -1,4 +1,5 @@
-# Snakemake loads this by itself, from beside the Snakefile. With it, a killed run only needs restarting:
-# the workflow holds a lock of its own, which dies with the run.
+# Snakemake loads this by itself, from beside the Snakefile. The workflow decides what is stale and
+# keeps runs apart, so with these a killed run only needs restarting.
 nolock: true
 rerun-incomplete: true
+rerun-triggers: mtime

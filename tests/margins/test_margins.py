@@ -41,3 +41,25 @@ def test_quantiles_match_scipy(spec, expected):
 def test_bad_margins_are_named(spec, message):
     with pytest.raises(ValueError, match=message):
         cl.margin(spec)
+
+
+@pytest.mark.parametrize("family", ["normal", "t"])
+def test_many_variables_have_their_margins_and_their_taus(family):
+    tau = np.array([[1, 0.5, -0.2], [0.5, 1, 0.1], [-0.2, 0.1, 1]])
+    margins = [stats.gamma(2), stats.Normal(mu=3), "uniform"]
+    columns = cl.sample(family, 20_000, tau=tau, margins=margins, seed=1).T
+    found = [[stats.kendalltau(a, b)[0] for a in columns] for b in columns]
+    assert np.array(found) == pytest.approx(tau, abs=0.02)
+    for column, cdf in zip(columns, (margins[0].cdf, margins[1].cdf, "uniform"), strict=True):
+        assert stats.kstest(column, cdf).pvalue > 1e-3
+    both_extreme = np.mean((columns[1] > 3 + 2.33) & (columns[2] > 0.99))
+    assert (both_extreme > 0.001) == (family == "t")
+
+
+@pytest.mark.parametrize(
+    ("family", "rho", "message"),
+    [("normal", -0.9, "positive definite"), ("t", np.eye(2), "3 x 3"), ("frank", 0.5, "two var")],
+)
+def test_an_impossible_matrix_is_refused(family, rho, message):
+    with pytest.raises(ValueError, match=message):
+        cl.sample(family, 5, rho=rho, margins=["normal"] * 3)

@@ -1,48 +1,75 @@
-rule comparison:
-    """Gerard's comparison of Genest, polyserial and Hoff."""
-    input:
-        all_outputs("comparison"),
+# What a user can ask for, and the jobs that run where Snakemake was started.
 
 
-rule conditional:
-    """Liseo's conditional curves, and the unconditional posteriors."""
-    input:
-        all_outputs("conditional", "unconditional"),
+for name in planned.settings.names:
 
-
-rule survey:
-    """Hoff's survey analysis."""
-    input:
-        all_outputs("survey"),
-
-
-rule examples:
-    """Liseo's opening figure, and the analyses listed in the config."""
-    input:
-        all_outputs("examples"),
+    rule:
+        name:
+            name
+        input:
+            planned.target(name),
 
 
 rule redraw:
     """Every figure and table again, from the published results, without simulating."""
     input:
-        paper_outputs(RESULTS + "/paper", TARGETS),
+        planned.redrawn,
 
 
 rule publish:
-    """Replace the published results by those of this run."""
+    """Copy the studies that have run, brought up to date, to the published folder."""
     input:
-        all_outputs(*TARGETS),
+        lambda _: planned.pending(planned.publishable(default_names())),
     log:
-        RESULTS + "/logs/publish.log",
+        planned.results + "/logs/publish.log",
     localrule: True
+    conda:
+        str(ENVIRONMENT)
     params:
-        targets=TARGETS,
+        studies=lambda _: planned.publishable(default_names()),
+        results=lambda _: planned.results,
+        published=lambda _: planned.settings.published,
     script:
         "../../scripts/publish.py"
 
 
-use rule publish as publish_comparison with:
+rule plan:
+    """Store what this run will do in one result folder."""
     input:
-        all_outputs("comparison"),
-    params:
-        targets=["comparison"],
+        planned.draft,
+    output:
+        RUN + "/plan.zip",
+    log:
+        LOG + "plan.log",
+    wildcard_constraints:
+        results=FOLDERS,
+        study="[^/]+",
+    localrule: True
+    conda:
+        str(ENVIRONMENT)
+    script:
+        "../../scripts/plan.py"
+
+
+rule result_file:
+    """Lets a result file be a target, or an input of another workflow. Earlier jobs write it."""
+    input:
+        planned.before_file,
+    output:
+        update("{results}/{study}/{file}"),
+    log:
+        "{results}/logs/{study}/{file}.log",
+    wildcard_constraints:
+        results=re.escape(planned.results),
+        study="|".join(planned.settings.names),
+        file=r"((figures|tables|analyses)/)?[^/]+\.\w+",
+    localrule: True
+    conda:
+        str(ENVIRONMENT)
+    shell:
+        "true"
+
+
+if planned.reporting:
+
+    include: "report.smk"

@@ -1,0 +1,149 @@
+"""A Python file's top-level statements, and the names that each defines and uses."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache, cached_property, lru_cache
+from pathlib import Path
+
+Chain = tuple[str, ...]  # a dotted name, such as ("cl", "plots", "curve")
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_NEVER_RUN = ("TYPE_CHECKING", "typing.TYPE_CHECKING", "__name__ == '__main__'")
+
+
+@dataclass(frozen=True)
+class Imported:
+    level: int  # leading dots
+    chain: Chain
+
+
+class _Bare(ast.NodeTransformer):
+    """Removes docstrings, and if asked, the annotations of functions."""
+
+    def __init__(self, annotated: bool) -> None:
+        self.annotated = annotated
+
+    def visit_Expr(self, node: ast.Expr) -> ast.AST | None:
+        return None if isinstance(node.value, ast.Constant) else self.generic_visit(node)
+
+    def visit_arg(self, node: ast.arg) -> ast.AST:
+        return node if self.annotated else ast.arg(node.arg)
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
+        node.returns = node.returns if self.annotated else None
+        return self.generic_visit(node)
+
+
+def _bindings(node: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, Imported]]:
+    for alias in node.names:
+        if isinstance(node, ast.ImportFrom):
+            base = tuple(node.module.split(".")) if node.module else ()
+            yield alias.asname or alias.name, Imported(node.level, (*base, alias.name))
+        else:
+            chain = tuple(alias.name.split("."))
+            yield alias.asname or chain[0], Imported(0, chain if alias.asname else chain[:1])
+
+
+def chain_of(node: ast.AST) -> Chain:
+    """The dotted name that an expression is, or nothing."""
+    if isinstance(node, ast.Attribute) and (base := chain_of(node.value)):
+        return (*base, node.attr)
+    return (node.id,) if isinstance(node, ast.Name) else ()
+
+
+@dataclass(eq=False)
+class Statement:
+    node: ast.stmt | ast.expr
+    annotated: bool
+
+    @cached_property
+    def _bare(self) -> ast.AST:
+        return _Bare(self.annotated).visit(self.node) or ast.Pass()
+
+    @cached_property
+    def text(self) -> str:
+        """The same whatever the comments, docstrings and layout."""
+        return ast.unparse(self._bare)
+
+    @cached_property
+    def uses(self) -> set[Chain]:
+        found, pending = set(), [self._bare]
+        while pending:
+            node = pending.pop()
+            if chain := chain_of(node):
+                found.add(chain)
+            else:
+                pending += ast.iter_child_nodes(node)
+        return found
+
+    @cached_property
+    def imports(self) -> list[tuple[str, Imported]]:
+        nodes = (n for n in ast.walk(self._bare) if isinstance(n, ast.Import | ast.ImportFrom))
+        return [binding for node in nodes for binding in _bindings(node)]
+
+    @cached_property
+    def calls(self) -> set[str]:
+        """The first names of what is called when the statement itself is run."""
+        if isinstance(self.node, _DEFINITIONS):
+            callees = [getattr(each, "func", each) for each in self.node.decorator_list]
+        else:
+            callees = [n.func for n in ast.walk(self.node) if isinstance(n, ast.Call)]
+        return {chain[0] for each in callees if (chain := chain_of(each))}
+
+
+@dataclass(eq=False)
+class Outline:
+    definitions: dict[str, list[Statement]] = field(default_factory=lambda: defaultdict(list))
+    imports: dict[str, list[Imported]] = field(default_factory=lambda: defaultdict(list))
+    others: list[Statement] = field(default_factory=list)  # run for their effects
+    modules: list[Imported] = field(default_factory=list)  # all that the top level imports
+
+
+def _defined(node: ast.stmt) -> list[str]:
+    if isinstance(node, _DEFINITIONS):
+        return [node.name]
+    if isinstance(node, ast.Assign | ast.AnnAssign):
+        targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+        flat = [each for target in targets for each in getattr(target, "elts", [target])]
+        if all(isinstance(each, ast.Name) for each in flat):
+            return [each.id for each in flat]
+    return []
+
+
+@lru_cache(maxsize=1024)
+def _outline(source: bytes, annotated: bool) -> Outline:
+    found = Outline()
+    for node in ast.parse(source).body:
+        statement = Statement(node, annotated)
+        if isinstance(node, ast.If) and not node.orelse and ast.unparse(node.test) in _NEVER_RUN:
+            continue
+        if names := _defined(node):
+            for name in names:
+                found.definitions[name].append(statement)
+            continue
+        for name, imported in statement.imports:
+            found.imports[name].append(imported)
+            found.modules.append(imported)
+        if isinstance(node, ast.Import):
+            found.modules += [Imported(0, tuple(alias.name.split("."))) for alias in node.names]
+        elif not isinstance(node, ast.ImportFrom) and statement.text != "pass":
+            found.others.append(statement)
+    return found
+
+
+def outline(file: Path, annotated: bool) -> Outline:
+    try:
+        return _outline(file.read_bytes(), annotated)
+    except SyntaxError as error:
+        raise ValueError(f"{file.name}, line {error.lineno}: {error.msg}") from None
+
+
+@cache
+def entry(value: ast.expr) -> Statement:
+    """One value of a table, as a statement of its own."""
+    return Statement(value, False)
+
+
+def docstring(file: Path) -> str:
+    return ast.get_docstring(ast.parse(file.read_bytes())) or ""

@@ -1,0 +1,177 @@
+"""Methods written in R: one R process serves a whole batch."""
+
+import json
+import os
+import shutil
+import struct
+import subprocess
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from copula_lib.engine.answers import FIELDS
+from copula_lib.engine.seeds import Json
+
+_HERE = Path(__file__).parent
+SERVER = _HERE / "serve.R"
+_SEEDS = 2**31 - 1  # set.seed takes a 32-bit integer
+
+
+class RError(Exception):
+    """An error in R, with R's own message."""
+
+
+class RCrashError(Exception):
+    """R ended while it was fitting."""
+
+    def __init__(self, status: int) -> None:
+        self.status = status
+
+
+class Probed(NamedTuple):
+    files: list[Path]
+    packages: dict[str, str]
+    code: list[str]
+
+
+def _command(script: Path, file: Path, *arguments: str) -> list[str]:
+    if not (rscript := shutil.which("Rscript")):
+        raise ValueError(f"{file.name} needs R, and there is no Rscript on the PATH; install R")
+    return [rscript, str(script), str(file), *arguments]
+
+
+def _environment() -> dict[str, str]:
+    """In the C locale, which cluster jobs often get, R would mangle all text beyond ASCII."""
+    locale = os.environ.get("LC_ALL") or os.environ.get("LC_CTYPE") or os.environ.get("LANG", "")
+    return dict(os.environ) | ({} if "utf" in locale.lower() else {"LC_ALL": "C.UTF-8"})
+
+
+@cache
+def probe(file: Path, function: str) -> Probed:
+    """What the function can reach, read by R's own parser; nothing in the file is run."""
+    done = subprocess.run(
+        _command(_HERE / "probe.R", file, function), capture_output=True, env=_environment()
+    )
+    if done.returncode:
+        raise ValueError(
+            f"{file.name}: {' '.join(done.stderr.decode().split('Calls:')[0].split())}"
+        )
+    lines = [line.partition("\t")[::2] for line in done.stdout.decode().splitlines()]
+    files, packages, code = (
+        [b for a, b in lines if a == kind] for kind in ("file", "package", "code")
+    )
+    if not any(function in line for line in code):
+        raise ValueError(f"{file.name} has no function {function}")
+    return Probed(list(map(Path, files)), dict(each.split("\t") for each in packages), code)
+
+
+def _literal(value: Any) -> str:
+    """A config's value as R code. A list of like values is a vector."""
+    if isinstance(value, dict):
+        return f"list({', '.join(f'{_literal(str(k))} = {_literal(v)}' for k, v in value.items())})"
+    if isinstance(value, list):
+        kinds = {float if type(each) is int else type(each) for each in value}
+        alike = len(kinds) == 1 and kinds < {float, str, bool}
+        return f"{'c' if alike else 'list'}({', '.join(map(_literal, value))})"
+    if value is None or isinstance(value, bool):
+        return "NULL" if value is None else str(value).upper()
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _column(series: Any) -> tuple[Any, str]:
+    """A Series as doubles, and the R function that turns them back."""
+    import pandas as pd
+
+    if series.dtype.kind in "fiub":
+        convert = {"f": "c", "b": "as.logical"}.get(series.dtype.kind, "as.integer")
+        values = series.to_numpy(float, na_value=np.nan)
+        return values, "c" if convert == "as.integer" and (abs(values) > _SEEDS).any() else convert
+    if series.dtype.kind == "M":
+        seconds = (series - pd.Timestamp(0, tz=series.dt.tz)).dt.total_seconds()
+        return seconds.to_numpy(), 'function(x) .POSIXct(x, "UTC")'
+    coded = pd.Categorical(series)
+    levels = f"as.character({_literal(list(map(str, coded.categories)))})"
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        kind = _literal(["ordered", "factor"] if coded.ordered else "factor")
+        convert = f"function(x) structure(as.integer(x), levels = {levels}, class = {kind})"
+    else:
+        convert = f"function(x) {levels}[x]"
+    return np.where(coded.codes < 0, np.nan, coded.codes + 1.0), convert
+
+
+def _columns(sample: Any) -> tuple[bytes, list[tuple[Any, str]]]:
+    """The values, column by column, and each column's name and converter."""
+    if type(sample) is np.ndarray and sample.dtype.kind == "f" and sample.ndim in (1, 2):
+        columns = sample.reshape(len(sample), -1).T.astype(float, copy=False)
+        return columns.tobytes(), [(f"V{k + 1}", "c") for k in range(len(columns))]
+    import pandas as pd
+
+    frame = pd.DataFrame(sample)
+    names = [f"V{name + 1}" if isinstance(name, int) else str(name) for name in frame.columns]
+    values, converters = zip(*(_column(series) for _, series in frame.items()), strict=True)
+    return np.array(values).tobytes(), list(zip(names, converters, strict=True))
+
+
+def _decoded(value: Any, estimands: Sequence[str]) -> Any:
+    """R names things freely, as quantile() does, so names count only where they can be ours."""
+    if isinstance(value, dict):
+        names, values = value["names"], [_decoded(each, ()) for each in value["values"]]
+        fields = "estimate" in names and {*names} <= {*FIELDS, "status"}
+        if fields or (all(names) and (len(estimands) > 1 or {*names} & {*estimands, "estimand"})):
+            return dict(zip(names, values, strict=True))
+        value = values
+    if isinstance(value, list):
+        return _decoded(value[0], ()) if len(value) == 1 else [_decoded(each, ()) for each in value]
+    return value
+
+
+class RMethod:
+    """Called like a Python method. `seconds` is the CPU time that R took for the last call."""
+
+    def __init__(self, file: Path, function: str, options: Json) -> None:
+        reading, writing = os.pipe()
+        self._process: Any = subprocess.Popen(
+            _command(SERVER, file, function, f"/dev/fd/{writing}"),
+            stdin=subprocess.PIPE,
+            pass_fds=[writing],
+            env=_environment(),
+        )
+        os.close(writing)
+        self._replies, self._options = os.fdopen(reading, "rb"), _literal(options)
+        self._layout: Any = None
+        self.seconds = 0.0
+        self.estimands: Sequence[str] = ()
+        try:
+            self._ask(b"")
+        except (RError, RCrashError) as error:
+            raise ValueError(f"{file.name} could not be loaded. {error}") from None
+
+    def _ask(self, request: bytes) -> Any:
+        with suppress(BrokenPipeError):  # the empty reply then says so
+            self._process.stdin.write(request)
+            self._process.stdin.flush()
+        if not (line := self._replies.readline()):
+            raise RCrashError(self._process.wait())
+        kind, content, self.seconds = json.loads(line.decode(errors="replace"))
+        if kind == "error":
+            raise RError(content)
+        return content
+
+    def __call__(self, sample: Any, rng: np.random.Generator) -> Any:
+        values, layout = _columns(sample)
+        code = b""
+        if layout != self._layout:
+            columns = ", ".join(f"{_literal(name)} = {convert}" for name, convert in layout)
+            code = f"list(columns = list({columns}), options = {self._options})".encode()
+            self._layout = layout
+        header = struct.pack("3i", int(rng.random() * _SEEDS), len(code), len(values) // 8)
+        return _decoded(self._ask(header + code + values), self.estimands)
+
+    def loaded(self) -> tuple[dict[str, str], list[str]]:
+        """The versions of R and of its packages in use, and the files that have been sourced."""
+        names, versions, sourced = self._ask(struct.pack("3i", 0, 0, -1))
+        return dict(zip(names, versions, strict=True)), sourced

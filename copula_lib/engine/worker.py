@@ -1,0 +1,149 @@
+"""The process that runs a batch's replicates, apart from the one that stores them."""
+
+import faulthandler
+import os
+import signal
+import threading
+import traceback
+from collections.abc import Mapping
+from ctypes import Structure, c_bool, c_double, c_int64
+from multiprocessing import parent_process
+from multiprocessing.connection import Connection
+from pathlib import Path
+from time import monotonic
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from copula_lib.engine.answers import FAILED, OK, RECORD
+from copula_lib.engine.loading import load_method, shun_caches, watch_untraced
+from copula_lib.engine.r_bridge import RCrashError, RMethod
+from copula_lib.engine.replicates import Replicates
+from copula_lib.engine.seeds import Json
+from copula_lib.engine.study import is_file
+
+MAX_RECORDS = 50_000_000  # replicates x estimands in one cell, which aggregation holds at once
+_SEND_SECONDS = 1.0  # what a crash can cost the replicates before it
+
+Place = tuple[int, int]  # a piece of the batch, and a replicate
+
+
+class Progress(Structure):
+    """In shared memory, so that it outlives a crash. `began` is 0 outside the method."""
+
+    _fields_ = (
+        ("piece", c_int64),
+        ("replicate", c_int64),
+        ("began", c_double),
+        ("compiling", c_bool),
+    )
+
+
+class Chunk(NamedTuple):
+    piece: int
+    start: int
+    truth: dict[str, float]
+    records: np.ndarray  # (replicates, estimands)
+    messages: dict[int, str]  # by replicate
+
+
+def _stop_the_clock_while_compiling(progress: Progress) -> None:
+    """A first call may compile for longer than a timeout that is ample for the fit itself."""
+    from numba.core import event
+
+    class Listener(event.Listener):
+        depth, since = 0, 0.0
+
+        def on_start(self, _: Any) -> None:
+            self.since = self.since if self.depth else monotonic()
+            self.depth += 1
+            progress.compiling = True
+
+        def on_end(self, _: Any) -> None:
+            self.depth -= 1
+            if not self.depth:
+                progress.began += monotonic() - self.since if progress.began else 0
+                progress.compiling = False
+
+    event.register("numba:compile", Listener())
+
+
+def _end_with_parent() -> None:
+    parent: Any = parent_process()
+    parent.join()
+    os._exit(1)
+
+
+def _run(
+    job: Json, first: Place, lost: Mapping[Place, str], progress: Progress, out: Connection
+) -> None:
+    method = job["method"]
+    if method["timeout"]:
+        _stop_the_clock_while_compiling(progress)
+    refuse_untraced = watch_untraced(job["code"]["files"], f"method {method['name']} or the design")
+    function = load_method(method)
+    # Our own methods load their kernels at the first fit, which is then timed again.
+    cold = not is_file(method["function"].rpartition(":")[0])
+    for index, piece in list(enumerate(job["pieces"]))[first[0] :]:
+        start = first[1] if index == first[0] else piece["start"]
+        progress.piece, progress.replicate = index, start
+        cell = Replicates(job["design"], piece["cell"], piece["stream"], function, job["traits"])
+        if len(cell.estimands) * job["replicates"] > MAX_RECORDS:
+            raise ValueError(f"replicates x estimands is limited to {MAX_RECORDS:,} in a cell")
+        if (index, start) == (0, piece["start"]):
+            cell.require_repeatable(start)
+        rows, messages, due = [], {}, monotonic() + _SEND_SECONDS * (not lost)
+        for replicate in range(start, piece["stop"]):
+            progress.replicate = replicate
+            if (index, replicate) in lost:
+                answers, message, seconds = cell.lost(FAILED, lost[index, replicate])
+            else:
+                sample = cell.draw(replicate)
+                progress.began = monotonic()
+                answers, message, seconds = cell.attempt(sample, replicate)
+                if cold and answers[0][-1] == OK:
+                    progress.began, cold = monotonic(), False
+                    answers, message, seconds = cell.attempt(cell.draw(replicate), replicate)
+                progress.began = 0
+            rows += [(*answer, seconds) for answer in answers]
+            if message:
+                messages[replicate] = message
+            if replicate + 1 == piece["stop"] or monotonic() >= due:
+                refuse_untraced(())
+                records = np.array(rows, RECORD).reshape(-1, len(cell.estimands))
+                out.send(Chunk(index, start, cell.design.truth, records, messages))
+                start, rows, messages = replicate + 1, [], {}
+                due = monotonic() + _SEND_SECONDS * (not lost)
+    versions, sourced = function.loaded() if isinstance(function, RMethod) else ({}, [])
+    refuse_untraced(sourced)
+    out.send(versions)
+
+
+def work(
+    job: Json,
+    first: Place,
+    lost: Mapping[Place, str],
+    progress: Progress,
+    out: Connection,
+    scratch: Path,
+) -> None:
+    """Sends chunks from `first` on, and then the versions of R's packages; or an error's text.
+
+    The replicates in `lost` have ended an earlier process, and are recorded as failed.
+    """
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    faulthandler.enable()
+    shun_caches(scratch)
+    try:
+        _run(job, first, lost, progress, out)
+    except RCrashError as crash:  # end as R did, which is what the supervisor reads
+        if crash.status < 0:
+            faulthandler.disable()
+            if -crash.status != signal.SIGKILL:
+                signal.signal(-crash.status, signal.SIG_DFL)
+            os.kill(os.getpid(), -crash.status)
+        os._exit(crash.status)
+    except (Exception, SystemExit) as error:
+        traceback.print_exc()
+        kind = "" if type(error) is ValueError else f"{type(error).__name__}: "
+        out.send(f"{kind}{error}")

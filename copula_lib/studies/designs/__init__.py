@@ -1,0 +1,1 @@
+"""Each design has `draw` and `truth`, as a user's has."""

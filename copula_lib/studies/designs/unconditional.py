@@ -1,0 +1,29 @@
+"""Two uniform variables from one copula. The estimand is Spearman's rho."""
+
+from typing import Any
+
+import numpy as np
+
+from copula_lib.numerics.arrays import Floats
+from copula_lib.numerics.quadrature import gauss_legendre
+from copula_lib.studies.designs.copulas import copula_of, on_scale
+
+
+def draw(
+    rng: np.random.Generator, family: Any, strength: float, n: int, scale: str = "tau"
+) -> Floats:
+    copula, parameter = copula_of(family, scale, strength)
+    return copula.sample(n, parameter, rng)
+
+
+def truth(family: Any, strength: float, scale: str = "tau") -> dict[str, float]:
+    """12 times the integral of C - u v; by symmetry, over the triangle v < u."""
+    copula, parameter = copula_of(family, scale, strength)
+    nodes, weights = gauss_legendre(100)
+    u, v = nodes[:, None], nodes[:, None] * nodes
+    rho = 24 * (weights * nodes) @ (copula.cdf(u, v, parameter) - u * v) @ weights
+    return {"spearman": round(float(rho), 8) + 0.0}
+
+
+def interpret(result: Any, traits: dict[str, Any]) -> dict[str, Any]:
+    return on_scale(result, traits.get("estimates") or "spearman", "spearman")

@@ -1,0 +1,32 @@
+"""Estimators of a whole correlation matrix."""
+
+import warnings
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from annotated_types import Gt
+
+from copula_lib.extended_rank import fit
+from copula_lib.extended_rank.posterior import RankPosterior
+from copula_lib.frequentist.mixed import MixedCorrelation, mixed_correlation
+from copula_lib.numerics.checks import ConvergenceWarning
+
+_RHAT = 1.05  # the library's 1.01 cannot be told from noise at so small an effective size
+
+
+def rank_likelihood(
+    sample: Any,
+    rng: np.random.Generator,
+    prior_df: Annotated[float, Gt(1)] | None = None,
+    ess: Annotated[float, Gt(0)] = 100,
+) -> RankPosterior:
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the status tells
+        return fit.rank_likelihood(
+            sample, seed=rng, chains=1, prior_df=prior_df, rhat=_RHAT, ess=ess, progress=False
+        )
+
+
+def pairwise(
+    sample: Any, rng: np.random.Generator, margins: Literal["ranks", "normal"] = "ranks"
+) -> MixedCorrelation:
+    return mixed_correlation(sample, margins=margins)

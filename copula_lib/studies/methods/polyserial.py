@@ -1,0 +1,17 @@
+"""The polyserial correlation."""
+
+from typing import Literal
+
+import numpy as np
+
+from copula_lib.frequentist import polyserial as estimator
+from copula_lib.frequentist.estimate import Estimate
+from copula_lib.numerics.arrays import Floats
+from copula_lib.studies.methods.columns import two_columns
+
+
+def polyserial(
+    sample: Floats, rng: np.random.Generator, method: Literal["ml", "two-step"] = "ml"
+) -> Estimate:
+    x, y = two_columns(sample)
+    return estimator.polyserial(x, y, method)

@@ -1,0 +1,149 @@
+"""The config sections of the talks' studies. Each is a short way to write an ordinary study."""
+
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import (
+    AfterValidator,
+    Field,
+    StrictInt,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from copula_lib.engine.section import GRID, Section
+from copula_lib.engine.seeds import Json
+from copula_lib.engine.study import MAX_REPLICATES
+from copula_lib.families.registry import FAMILIES, family, resolve_parameter
+from copula_lib.margins.registry import margin
+from copula_lib.numerics.checks import check_choice, check_count
+from copula_lib.studies.designs.conditional import CURVES
+
+MAX_N = 1_000_000
+
+
+def _checked_family(name: str) -> str:
+    check_choice("family", name, FAMILIES)
+    return name
+
+
+def _checked_curve(name: str) -> str:
+    check_choice("curve", name, CURVES)
+    return name
+
+
+def _checked_margin(spec: Any) -> Any:
+    margin(spec)
+    return spec["name"] if isinstance(spec, Mapping) and len(spec) == 1 else spec
+
+
+FamilyName = Annotated[str, AfterValidator(_checked_family)]
+MarginSpec = Annotated[Any, AfterValidator(_checked_margin)]
+Strengths = Annotated[list[float], *GRID]
+
+
+class Copula(Section):
+    family: FamilyName
+    df: float | None = None
+    rho: Strengths | None = None
+    tau: Strengths | None = None
+
+    @field_validator("rho", "tau")
+    @classmethod
+    def _in_range(cls, values: list[float] | None, info: ValidationInfo) -> list[float] | None:
+        if values and "family" in info.data:
+            copula = family(info.data["family"])
+            if info.field_name not in ("tau", copula.parameter_name):
+                raise ValueError(f"the {copula.name} family takes tau, not rho")
+            for value in values:
+                resolve_parameter(copula, **{str(info.field_name): value})
+        return values
+
+    @model_validator(mode="after")
+    def _one_scale(self) -> Self:
+        if (self.rho is None) == (self.tau is None):
+            raise ValueError("give either rho or tau")
+        family(self.family, self.df)
+        return self
+
+    @property
+    def grid(self) -> Json:
+        df = int(self.df) if self.df and self.df.is_integer() else self.df
+        return {
+            "family": self.family if df in (None, 4) else {"name": self.family, "df": df},
+            "scale": "rho" if self.rho else "tau",
+            "strength": self.rho or self.tau,
+        }
+
+
+class Talk(Section):
+    design: ClassVar[str]
+    smallest_n: ClassVar[int] = 2
+
+    replicates: StrictInt = Field(ge=1, le=MAX_REPLICATES)
+    n: Annotated[list[StrictInt], *GRID]
+    methods: Any
+    measures: Any = Field(default_factory=list)
+
+    @field_validator("n")
+    @classmethod
+    def _sizes(cls, sizes: list[int]) -> list[int]:
+        for size in sizes:
+            check_count("each n", size, cls.smallest_n, MAX_N)
+        return sizes
+
+    def grids(self) -> Iterator[Json]:
+        raise NotImplementedError
+
+    def as_study(self) -> Json:
+        shared = self.model_dump(include={"replicates", "methods", "measures"})
+        return {"design": self.design, "grid": list(self.grids()), **shared}
+
+
+class Unconditional(Talk):
+    design = "unconditional"
+    smallest_n = 10
+
+    copulas: Annotated[list[Copula], *GRID]
+
+    @field_validator("copulas")
+    @classmethod
+    def _each_once(cls, copulas: list[Copula]) -> list[Copula]:
+        grids = [each.grid for each in copulas]
+        listed = [repr(grid | {"strength": each}) for grid in grids for each in grid["strength"]]
+        if len(set(listed)) < len(listed):
+            raise ValueError("lists a family at one strength twice")
+        return copulas
+
+    def grids(self) -> Iterator[Json]:
+        return (copula.grid | {"n": self.n} for copula in self.copulas)
+
+
+class Comparison(Unconditional):
+    design = "comparison"
+    smallest_n = 2
+
+    margins: Annotated[list[MarginSpec], *GRID]
+    partners: Annotated[list[MarginSpec], *GRID]
+
+    def grids(self) -> Iterator[Json]:
+        rest = {"margin": self.margins, "partner": self.partners, "n": self.n}
+        return (copula.grid | rest for copula in self.copulas)
+
+
+class Conditional(Talk):
+    design = "conditional"
+    smallest_n = 100
+
+    families: Annotated[list[FamilyName], *GRID]
+    curves: Annotated[list[Annotated[str, AfterValidator(_checked_curve)]], *GRID]
+    trend: float
+
+    def grids(self) -> Iterator[Json]:
+        yield {"family": self.families, "curve": self.curves, "trend": self.trend, "n": self.n}
+
+
+TALKS: dict[str, type[Talk]] = {
+    each.design: each for each in (Comparison, Conditional, Unconditional)
+}

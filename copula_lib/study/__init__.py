@@ -1,1 +1,0 @@
-"""Simulation studies and case studies, as the workflow runs them."""

@@ -1,1 +1,0 @@
-"""What each simulation study draws, shows to a method, and records."""

@@ -1,1 +1,0 @@
-"""The workflow's configuration, validated."""

@@ -1,0 +1,1 @@
+"""Joins the config, the engine and the paper into the jobs that Snakemake runs."""

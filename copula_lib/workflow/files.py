@@ -1,0 +1,9 @@
+"""Where the workflow's files lie: beside the package in a checkout, inside it once installed."""
+
+from pathlib import Path
+
+_CARRIED = Path(__file__).parent / "carried"
+ROOT = _CARRIED if _CARRIED.is_dir() else Path(__file__).parents[2]
+DEFAULTS = ROOT / "config.yaml"
+RULES = str(ROOT / "workflow/rules/all.smk")
+ENVIRONMENT = ROOT / "workflow/envs/copula-lib.yaml"

@@ -1,0 +1,176 @@
+"""What the rules ask in the process that the user started.
+
+Snakemake only schedules. Each job's output has the run's name in it, so Snakemake never finds one
+already there, and it is given no job but those that `planning` asks for.
+"""
+
+import os
+import re
+import secrets
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from copula_lib.workflow import planning
+from copula_lib.workflow.files import DEFAULTS
+from copula_lib.workflow.runs import INDEX, Submitted, run_folder, write_plan
+from copula_lib.workflow.settings import SHIPPED, entry, load_settings, presentation_of
+
+_RULES = ("fit", "aggregate", "analyse", "present")
+_TOGETHER = {"conditional": ["conditional", "unconditional"]}  # targets that make several folders
+
+
+class Head(Submitted):
+    """`workflow` is Snakemake's object of that name."""
+
+    def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
+        self._workflow, self._scratch = workflow, tempfile.TemporaryDirectory()
+        self._works: dict[tuple[str, str], planning.Work] = {}
+        self._log = lambda line: print(line, file=sys.stderr)
+        self.run = time.strftime("%Y%m%dT%H%M%S", time.gmtime()) + f"{time.time() % 1:.3f}"[2:]
+        self.run += secrets.token_hex(2)
+        is_main = workflow.modifier.is_main_snakefile()
+        with self._plain_errors():
+            self.settings = load_settings(
+                config, workflow.config_settings.config if is_main else {}
+            )
+        if is_main:  # else each cluster job would parse these files again, as they then stand
+            workflow.config_settings.configfiles = []
+        self.named = [*(name for name in SHIPPED if name in config), *(config.get("studies") or ())]
+        self.results, self.paper = self.settings.results, f"{self.settings.results}/paper"
+        self.reporting = any(re.match(r"--report(=|$)", each) for each in sys.argv)
+
+    @contextmanager
+    def _plain_errors(self) -> Iterator[None]:
+        """Snakemake would bury the message in a traceback, even that of `sys.exit`."""
+        try:
+            yield
+        except (ValueError, OSError) as error:
+            print(error, file=sys.stderr, flush=True)
+            self._scratch.cleanup()
+            os._exit(1)
+
+    def _context(self) -> planning.Context:
+        workflow = self._workflow
+        if workflow.touch:
+            raise ValueError("--touch cannot make results current: they go by content, not by age")
+        asked = workflow.dag_settings
+        forced = {
+            rule
+            for rule in _RULES
+            if asked.forceall or any(str(each).split("_")[-1] == rule for each in asked.forcerun)
+        }
+        methods = {each.name.lower() for each in workflow.deployment_settings.deployment_method}
+        cores = workflow.resource_settings.cores if workflow.local_exec else 1
+        return planning.Context(
+            self.settings, self.run, cores or 1, frozenset(forced), "conda" in methods
+        )
+
+    def _work(self, results: str, name: str) -> planning.Work:
+        if (results, name) not in self._works:
+            with self._plain_errors():
+                if results == self.results:
+                    work = planning.plan_folder(name, entry(self.settings, name), self._context())
+                else:
+                    work, source = planning.Work(), Path(self.settings.published, name)
+                    presentation = presentation_of(self.settings, name)
+                    planning.plan_figures(
+                        work, source, Path(results, name), presentation, self._context()
+                    )
+            self._works[results, name] = work
+            said = f"computing {'; '.join(work.reasons)}" if work.specs else "up to date"
+            self._log(f"{results}/{name}: {said}.")
+        return self._works[results, name]
+
+    def index(self, wildcards: Any) -> dict[str, Any]:
+        work = self._work(wildcards.results, wildcards.study)
+        return {"jobs": work.needs, "steps": work.steps, "damaged": work.damaged}
+
+    def _output(self, results: str, name: str, job: str) -> str:
+        rule = self._work(results, name).needs[job]["rule"]
+        if rule == "fit":
+            return f"{results}/{name}/work/fits/{self.run}-{job}.zip"
+        return f"{run_folder(results, name, self.run)}/{rule}/{job}.done"
+
+    def earlier(self, wildcards: Any) -> list[str]:
+        after = self.job(wildcards)["after"]
+        return [self._output(wildcards.results, wildcards.study, job) for job in after]
+
+    def draft(self, wildcards: Any) -> str:
+        """The plan, outside the results until a job copies it there; so a dry run writes none."""
+        path = Path(self._scratch.name, f"{wildcards.study}-{len(wildcards.results)}.zip")
+        if not path.exists():
+            specs = self._work(wildcards.results, wildcards.study).specs
+            write_plan(path, {INDEX: self.index(wildcards), **specs})
+        return str(path)
+
+    def pending(self, names: Sequence[str], results: str | None = None) -> list[str]:
+        """The outputs that bring these folders up to date, after a file that always exists.
+
+        Snakemake runs a rule with no input every time.
+        """
+        results, present = results or self.results, planning.PRESENT
+        stale = [name for name in names if present in self._work(results, name).specs]
+        return [str(DEFAULTS), *(self._output(results, name, present) for name in stale)]
+
+    def target(self, *names: str) -> Callable[[Any], list[str]]:
+        """The input of a target. In a report it covers those of its studies that have run."""
+        folders = list(
+            dict.fromkeys(each for name in names for each in _TOGETHER.get(name, [name]))
+        )
+        if self.reporting:
+            return lambda _: [
+                f"{self.results}/{name}/figures" for name in folders if self.ran(name)
+            ]
+        return lambda _: self.pending(folders)
+
+    def ran(self, name: str) -> bool:
+        return Path(self.results, name, "manifest.json").exists()
+
+    def redrawn(self, _: Any) -> list[str]:
+        found = sorted(
+            path.parent.name for path in Path(self.settings.published).glob("*/manifest.json")
+        )
+        with self._plain_errors():
+            if not found:
+                raise ValueError(f"{self.settings.published} holds no results; run `publish` first")
+        return self.pending(found, self.paper)
+
+    def publishable(self, default: Sequence[str]) -> list[str]:
+        """The studies that have run or are asked for now; if there are none, the `default` ones."""
+        targets = [str(each) for each in self._workflow.dag_settings.targets]
+
+        def asked(name: str) -> bool:
+            return any(each == name or each.endswith(f"_{name}") for each in targets)
+
+        names = [
+            name
+            for name in self.settings.names
+            if asked(name) or (asked("all") and name in default)
+        ]
+        names = [each for name in names for each in _TOGETHER.get(name, [name])]
+        return [name for name in self.settings.names if name in names or self.ran(name)] or list(
+            default
+        )
+
+    def before_file(self, wildcards: Any) -> list[str]:
+        """What must run before one result file is current.
+
+        A missing input does not make Snakemake remake a file that exists, but a newer one does.
+        """
+        work = self._work(wildcards.results, wildcards.study)
+        drawn = wildcards.file.startswith(("figures/", "tables/"))
+        job = planning.PRESENT if drawn else work.data
+        if job not in work.specs:
+            return []
+        draft, file = (
+            self.draft(wildcards),
+            Path(wildcards.results, wildcards.study, wildcards.file),
+        )
+        if file.exists() and file.stat().st_mtime >= Path(draft).stat().st_mtime:
+            os.utime(draft, (file.stat().st_mtime + 0.01,) * 2)
+        return [draft, self._output(wildcards.results, wildcards.study, str(job))]

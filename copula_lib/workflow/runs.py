@@ -1,0 +1,69 @@
+"""A run's plan for one result folder: a zip with each job's whole specification.
+
+Jobs read nothing else, so no later edit of the config can reach them. This module imports nothing
+heavy, since each cluster job loads it twice over.
+"""
+
+import json
+import math
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
+
+INDEX = "index"  # the member that lists the jobs, with what each needs from Snakemake
+# Under Slurm a job is two Snakemake processes, a supervisor and a worker that may have to compile.
+_BASE_MEGABYTES = 1200
+
+
+def run_folder(results: str, study: str, run: str) -> str:
+    return f"{results}/{study}/work/runs/{run}"
+
+
+def needs(seconds: float, megabytes: float = 0, **more: Any) -> dict[str, Any]:
+    """Five times the estimated time, for slower nodes, and time to start and to compile."""
+    minutes = 5 + math.ceil(5 * seconds / 60)
+    return {
+        "runtime": minutes,
+        "mem_mb": _BASE_MEGABYTES + math.ceil(megabytes),
+        "after": [],
+        **more,
+    }
+
+
+def write_plan(path: Path, members: Mapping[str, Any]) -> None:
+    with ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, content in members.items():
+            archive.writestr(name, json.dumps(content))
+
+
+@lru_cache(maxsize=16)
+def read_plan(path: str, member: str) -> Any:
+    try:
+        with ZipFile(path) as archive:
+            return json.loads(archive.read(member))
+    except Exception as error:  # zipfile and zlib have many ways to say so
+        raise ValueError(f"{path} is damaged or gone ({error}); start the run again") from None
+
+
+class Submitted:
+    """What the rules ask about a job. A job on a cluster answers from the plan on disk."""
+
+    def index(self, wildcards: Any) -> dict[str, Any]:
+        folder = run_folder(wildcards.results, wildcards.study, wildcards.run)
+        return read_plan(f"{folder}/plan.zip", INDEX)
+
+    def job(self, wildcards: Any) -> dict[str, Any]:
+        return self.index(wildcards)["jobs"][wildcards.job]
+
+    def earlier(self, wildcards: Any) -> list[str]:
+        """None: they were done before this job was submitted."""
+        return []
+
+    def resource(self, name: str) -> Callable[[Any, int], int]:
+        """It doubles with each retry."""
+        return lambda wildcards, attempt: self.job(wildcards)[name] * 2 ** (attempt - 1)
+
+    def environment(self, default: str) -> Callable[[Any], str]:
+        return lambda wildcards: self.job(wildcards).get("conda") or default

@@ -1,8 +1,0 @@
-import json
-from pathlib import Path
-
-from copula_lib.study.evaluate import evaluate
-from copula_lib.study.job import job
-
-with job(snakemake.log[0], snakemake.threads):
-    evaluate(json.loads(Path(snakemake.params.spec).read_bytes()), Path(snakemake.output[0]))
