@@ -8,7 +8,16 @@ from pathlib import Path
 for library in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
     os.environ[f"{library}_NUM_THREADS"] = "1"  # before any of them loads
 
-PARTS = ("peers", "operations", "scaling", "workflow", "accuracy", "calibration", "reading")
+PARTS = (
+    "peers",
+    "operations",
+    "scaling",
+    "workflow",
+    "engine",
+    "accuracy",
+    "calibration",
+    "reading",
+)
 FOLDER = Path("results/bench")
 
 FOLDER.mkdir(parents=True, exist_ok=True)

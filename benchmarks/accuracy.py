@@ -8,9 +8,10 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from copula_lib.study.designs import conditional as design
-from copula_lib.study.methods.curves import curve
+from copula_lib.studies.designs import conditional as design
+from copula_lib.studies.methods.curves import curve
 
 TUNED = list(product(["normal", "clayton"], ["linear", "sine"]))
 FRESH = list(product(["t", "gumbel", "frank"], ["decay", "logistic"]))
@@ -34,10 +35,12 @@ def run(folder: Path, only: str) -> Iterator[list[str]]:
     for name, cases, n, method, replicates, limit in RUNS:
         rng, scores = np.random.default_rng(n), []
         for family, shape in cases:
-            scenario = {"family": family, "curve": shape, "n": n, "trend": 0.0}
-            draw, record = design.sampler(scenario), design.recorder(scenario, {})
-            fits = (record(curve(draw(rng), rng, method)) for _ in range(replicates))
-            scores += [(1000 * fit["ise"], fit["coverage"]) for fit in fits]
+            truth = np.array(list(design.truth(shape).values()))
+            for _ in range(replicates):
+                fit = curve(design.draw(rng, family, shape, n, trend=0), rng, method)
+                bands = pd.DataFrame(design.interpret(fit, {}, shape).values())
+                covered = (bands["lower"] <= truth) & (truth <= bands["upper"])
+                scores.append((1000 * ((bands["estimate"] - truth) ** 2).mean(), covered.mean()))
         (error, coverage), mcse = (
             np.mean(scores, axis=0),
             np.std(scores, axis=0)[0] / len(scores) ** 0.5,

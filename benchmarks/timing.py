@@ -70,7 +70,6 @@ def mixed_table(n: int, p: int, missing: float = 0.1) -> pd.DataFrame:
 
 def curve_sample(n: int) -> np.ndarray:
     """Rows of (u, v, covariate) from a normal copula whose tau follows a sine."""
-    from copula_lib.study.designs.conditional import sampler
+    from copula_lib.studies.designs.conditional import draw
 
-    scenario = {"family": "normal", "curve": "sine", "n": n, "trend": 0.0}
-    return sampler(scenario)(np.random.default_rng(n))
+    return draw(np.random.default_rng(n), "normal", "sine", n, trend=0)

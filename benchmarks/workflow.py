@@ -36,7 +36,7 @@ def run(folder: Path, only: str) -> Iterator[list[str]]:
 
         large = {
             "replicates": 10_000,
-            "copulas": [{"family": "frank", "tau": [k / 120 for k in range(112)]}],
+            "copulas": [{"family": "frank", "tau": [k / 1200 for k in range(1111)]}],
         }
         cases = [
             ("Target `comparison`", 300, ["comparison"], {}),
@@ -49,7 +49,7 @@ def run(folder: Path, only: str) -> Iterator[list[str]]:
                 {"published": str(_ROOT / "results/published")},
             ),
             (
-                "Plan 2,016 cells x 10,000 replicates",
+                "Plan 19,998 cells x 10,000 replicates",
                 15,
                 ["comparison", "-n"],
                 {"results": "large", "comparison": large},
@@ -68,7 +68,7 @@ def run(folder: Path, only: str) -> Iterator[list[str]]:
             grid["margins"] = [{"name": "normal", "loc": k} for k in range(30)]
             snakemake("", None, "many/comparison/summary.csv", results="many", comparison=grid)
             job = pd.read_csv(
-                Path(scratch, "many/benchmarks/comparison/aggregate.tsv"), sep="\t"
+                max(Path(scratch).glob("many/benchmarks/comparison/*/aggregate-*.tsv")), sep="\t"
             ).iloc[0]
             yield [
                 f"Aggregate {60 * replicates:,} estimates",

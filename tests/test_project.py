@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import tomllib
 from importlib import import_module
 from pathlib import Path
 
@@ -61,6 +62,31 @@ def test_the_readmes_commands_run(tmp_path):
 def test_the_docstrings_examples(module):
     failed, tried = doctest.testmod(import_module(module))
     assert tried and not failed
+
+
+def test_compiled_code_imports_only_what_its_cache_is_keyed_on():
+    for file in (ROOT / "copula_lib").glob("*/*.py"):
+        if "numerics.jit import" not in file.read_text(encoding="utf-8"):
+            continue
+        module = import_module(f"copula_lib.{file.parent.name}.{file.stem}")
+        own = [each.py_func for each in vars(module).values() if hasattr(each, "py_func")]
+        used = {
+            name
+            for each in own
+            if each.__module__ == module.__name__
+            for name in each.__code__.co_names
+        }
+        for name, each in vars(module).items():
+            if name in used and hasattr(each, "py_func"):
+                assert each.py_func.__module__.split(".")[1] in (file.parent.name, "numerics"), file
+
+
+def test_the_conda_environment_has_the_locked_versions():
+    locked = {line.split()[0] for line in (ROOT / "requirements.lock").read_text().splitlines()}
+    pinned = set(re.findall(r"- (\S+==\S+)", (ROOT / "workflow/envs/copula-lib.yaml").read_text()))
+    needed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    assert pinned <= locked
+    assert {each.split(">=")[0] for each in needed} <= {each.split("==")[0] for each in pinned}
 
 
 def test_imports_point_one_way():

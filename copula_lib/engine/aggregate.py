@@ -38,9 +38,7 @@ def _label_table(labels: Sequence[Json]) -> pd.DataFrame:
 def _zipped_cells(labels: pd.DataFrame, same_draws: Sequence[str]) -> set[int]:
     """Those with n nearest 100, and the first value of each key that changes no random number."""
     for key in same_draws:
-        labels = (
-            labels[labels[key].astype(str) == str(labels[key].iloc[0])] if len(labels) else labels
-        )
+        labels = labels[pd.factorize(labels[key], use_na_sentinel=False)[0] == 0]
     if "n" in labels and labels["n"].dtype.kind in "if" and (labels["n"] > 0).all():
         nearest = min(labels["n"].unique(), key=lambda n: (abs(math.log(n / _FOCAL_N)), n))
         labels = labels[labels["n"] == nearest]

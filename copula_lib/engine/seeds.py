@@ -10,17 +10,17 @@ from numpy.random.bit_generator import ISpawnableSeedSequence
 Json = dict[str, Any]
 
 
-def _canonical(value: Any) -> Any:
+def canonical(value: Any) -> Any:
     """0 and 0.0 are one value, however the config spells it."""
     if isinstance(value, dict):
-        return {key: _canonical(each) for key, each in value.items()}
+        return {key: canonical(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
-        return [_canonical(each) for each in value]
+        return [canonical(each) for each in value]
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def digest(*values: Any) -> str:
-    return hashlib.sha256(json.dumps(_canonical(values), sort_keys=True).encode()).hexdigest()[:20]
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:20]
 
 
 class _NamedSeed(ISpawnableSeedSequence):

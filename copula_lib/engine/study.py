@@ -19,7 +19,7 @@ from pydantic import (
 )
 
 from copula_lib.engine.section import GRID, Name, Section, as_list
-from copula_lib.engine.seeds import Json, digest
+from copula_lib.engine.seeds import Json, canonical, digest
 from copula_lib.numerics.checks import check_count
 
 MAX_CELLS, MAX_REPLICATES, MAX_METHODS = 20_000, 1_000_000, 24
@@ -173,7 +173,10 @@ class Study(Section):
             for part in self.grid
             for values in product(*part.values())
         )
-        return list({digest(cell): cell for cell in crossed}.values())
+        distinct: dict[str, Json] = {}
+        for cell in crossed:
+            distinct.setdefault(digest(canonical(cell)), cell)
+        return list(distinct.values())
 
     def seen_by(self, method: Method, cell: Json) -> Json | None:
         """The cell on which the method is run in place of this one, or None to leave it out."""
@@ -182,4 +185,5 @@ class Study(Section):
 
     def stream(self, seed: int, cell: Json) -> str:
         """The name of the cell's random numbers."""
-        return digest(seed, {key: each for key, each in cell.items() if key not in self.same_draws})
+        own = {key: each for key, each in cell.items() if key not in self.same_draws}
+        return digest(seed, canonical(own))

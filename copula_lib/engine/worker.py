@@ -132,7 +132,7 @@ def work(
     The replicates in `lost` have ended an earlier process, and are recorded as failed.
     """
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    faulthandler.enable()
+    faulthandler.enable(2)  # a crash then leaves its traceback in the log
     shun_caches(scratch)
     try:
         _run(job, first, lost, progress, out)

@@ -1,10 +1,13 @@
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
 import yaml
 
+from copula_lib.workflow.project import new_project
 from tests.references import ROOT
 
 TINY = {
@@ -14,62 +17,64 @@ TINY = {
     "n": [5, 30],
     "methods": ["genest", "hoff"],
 }
-SUMMARY = "results/comparison/summary.csv"
+PATH = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
 
 class Project:
-    """A working folder in which our Snakefile runs with a tiny grid."""
+    """A working folder. By default our Snakefile runs in it, with a tiny comparison."""
 
     def __init__(self, folder):
         folder.mkdir(exist_ok=True)
-        self.folder, self.root = folder, ROOT
+        self.folder, self.name, self.file = folder, "comparison", "my.yaml"
+        self.options = ["--snakefile", str(ROOT / "Snakefile"), "--configfile", "my.yaml"]
         self.config = {"comparison": dict(TINY), "figures": {"formats": ["png"], "dpi": 40}}
-        self.grid = self.config["comparison"]
+        self.study = self.config["comparison"]
 
-    def command(self, *arguments, cores=2):
-        (self.folder / "my.yaml").write_text(yaml.safe_dump(self.config))
-        options = [
-            "--snakefile",
-            self.root / "Snakefile",
-            "--cores",
-            cores,
-            "--configfile",
-            "my.yaml",
-        ]
-        return [sys.executable, "-m", "snakemake", *(arguments or [SUMMARY]), *map(str, options)]
+    @classmethod
+    def new(cls, folder):
+        """As `copula-lib new` writes it, with fewer replicates."""
+        project = cls(folder)
+        new_project(folder)
+        project.name, project.file, project.options = "outliers", "config.yaml", []
+        project.config = yaml.safe_load((folder / "config.yaml").read_text())
+        project.study = project.config["studies"]["outliers"]
+        project.study["replicates"] = 10
+        return project
 
-    def run(self, *arguments, cores=2, fails=False, **options):
-        done = subprocess.run(
-            self.command(*arguments, cores=cores),
-            cwd=self.folder,
-            capture_output=True,
-            text=True,
-            **options,
-        )
+    @property
+    def results(self):
+        return self.folder / "results" / self.name
+
+    def command(self, *arguments):
+        (self.folder / self.file).write_text(yaml.safe_dump(self.config, sort_keys=False))
+        arguments = arguments or [f"results/{self.name}/summary.csv"]
+        return [sys.executable, "-m", "snakemake", *arguments, "--cores", "2", *self.options]
+
+    def call(self, command, fails=False, **options):
+        options |= {"cwd": self.folder, "env": os.environ | {"PATH": PATH}}
+        done = subprocess.run(command, capture_output=True, text=True, **options)
         assert bool(done.returncode) == fails, done.stdout + done.stderr
         return done.stdout + done.stderr
 
-    def estimates(self):
-        return pd.read_parquet(self.folder / "results/comparison/estimates.parquet")
+    def run(self, *arguments, **options):
+        return self.call(self.command(*arguments), **options)
 
-    def numbers(self):
-        return self.estimates().drop(columns=["seconds", "cell"])
+    def estimates(self):
+        return pd.read_parquet(self.results / "estimates.parquet")
 
     def summary(self):
-        return pd.read_csv(self.folder / SUMMARY).query("measure != 'seconds_per_fit'")
+        return pd.read_csv(self.results / "summary.csv").query("measure != 'seconds_per_fit'")
 
-    def stored(self, stage):
-        return {
-            path: path.stat().st_mtime_ns
-            for path in self.folder.glob(f"results/comparison/work/{stage}/*.npz")
-        }
+    def files(self):
+        found = (self.folder / "results").rglob("*")
+        return {path: path.read_bytes() for path in found if path.is_file()}
 
 
 @pytest.fixture
 def project(tmp_path):
-    return Project(tmp_path / "first")
+    return Project(tmp_path / "clone")
 
 
 @pytest.fixture
-def other(tmp_path):
-    return Project(tmp_path / "second")
+def own(tmp_path):
+    return Project.new(tmp_path / "own")

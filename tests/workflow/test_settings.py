@@ -1,13 +1,12 @@
 import pytest
 import yaml
 
-from copula_lib.study.settings.workflow import load_settings
-from tests.references import ROOT
+from copula_lib.workflow.settings import entry, load_settings
 
 
 def test_the_default_is_the_full_grid():
-    comparison = load_settings(ROOT / "config.yaml", {}).comparison
-    assert (len(comparison.cells()), comparison.replicates) == (4 * 3 * 3 * 6, 1000)
+    comparison = entry(load_settings({}), "comparison").study
+    assert (len(comparison.cells), comparison.replicates) == (4 * 3 * 3 * 6, 1000)
 
 
 @pytest.mark.parametrize(
@@ -33,7 +32,7 @@ def test_the_default_is_the_full_grid():
         ("comparison: {n: []}", "comparison.n: .*at least 1"),
         ("comparison: {replicates: 0}", "replicates: .*greater than or equal to 1; got 0"),
         ("comparison: {methods: [hof]}", "methods: must be one of genest, polyserial"),
-        ("comparison: {methods: [polychoric]}", "polychoric needs discrete margins"),
+        ("comparison: {methods: [polychoric]}", "polychoric suits no cell"),
         ("comparison: {methods: [{name: hoff, options: {prior: 3}}]}", "allowed: prior_df"),
         ("comparison: {methods: [{name: a, function: 'absent.py:f'}]}", "no file absent.py"),
         ("comparison: {methods: [hoff, {name: hoff, label: x}]}", "two methods have the name"),
@@ -46,22 +45,47 @@ def test_the_default_is_the_full_grid():
             "examples: {analyses: [{name: a, file: absent.csv, x: a, y: b, given: c}]}",
             "path that exists",
         ),
+        ("studies: {all: {}}", "name of a shipped target"),
+        ("studies: {a: {design: matrx}}", "studies.a: design must be .* comparison"),
+        ("studies: {matrix: {design: matrix}}", "studies.matrix.grid: Field required"),
+        ("studies: {matrix: {grid: {method: 1}}}", "cannot have a key 'method'"),
+        ("studies: {matrix: {same_draws: [m]}}", "'m' is no key of the grid"),
+        ("studies: {matrix: {methods: [{name: hoff, rank_based: true}]}}", "needs the design"),
         ("figures: {formats: [gif]}", "'pdf', 'png' or 'svg'"),
     ],
 )
 def test_a_mistake_gives_one_line_with_the_key_and_what_is_allowed(changes, message):
     with pytest.raises(ValueError, match=message) as error:
-        load_settings(ROOT / "config.yaml", yaml.safe_load(changes))
+        load_settings(yaml.safe_load(changes))
     assert "\n" not in str(error.value)
 
 
-def test_a_manifests_config_is_a_config():
-    resolved = load_settings(ROOT / "config.yaml", {}).model_dump(mode="json")
-    assert load_settings(ROOT / "config.yaml", resolved).model_dump(mode="json") == resolved
+@pytest.mark.parametrize("name", load_settings({}).names)
+def test_a_manifests_config_is_a_config(name):
+    first = entry(load_settings({}), name)
+    second = entry(load_settings(first.config), name)
+    assert (first.study, first.tasks) == (second.study, second.tasks)
+
+
+def test_a_method_is_left_out_of_the_cells_that_it_does_not_suit():
+    changes = {
+        "margins": ["normal", "ordinal"],
+        "methods": ["polychoric", {"name": "hoff", "where": {"n": 5}}],
+    }
+    study = entry(load_settings({"comparison": changes}), "comparison").study
+    polychoric, hoff = (
+        [cell for cell in study.cells if study.seen_by(method, cell)] for method in study.methods
+    )
+    assert {cell["margin"] for cell in polychoric} == {"ordinal"}
+    assert {cell["n"] for cell in hoff} == {5}
 
 
 def test_numbers_are_read_however_they_were_typed():
     changes = yaml.safe_load("comparison: {n: [1e3], methods: [{name: hoff, options: {ess: 2e2}}]}")
     typed_in = {"comparison": {"replicates": "10"}}
-    study = load_settings(ROOT / "config.yaml", changes, typed_in).comparison
-    assert (study.n, study.replicates, study.methods[0].options["ess"]) == ([1000], 10, 200)
+    study = entry(load_settings(changes, typed_in), "comparison").study
+    assert ([study.cells[0]["n"]], study.replicates, study.methods[0].options["ess"]) == (
+        [1000],
+        10,
+        200,
+    )

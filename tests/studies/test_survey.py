@@ -1,7 +1,7 @@
 import pytest
 
 import copula_lib as cl
-from copula_lib.study.survey import classical_regressions
+from copula_lib.studies.survey import classical_regressions
 
 
 def test_the_two_regressions_match_r():

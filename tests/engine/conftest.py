@@ -1,0 +1,68 @@
+import sys
+from itertools import count
+
+import pytest
+
+from copula_lib.engine import r_bridge
+from copula_lib.engine.aggregate import aggregate
+from copula_lib.engine.batches import Stock
+from copula_lib.engine.loading import load_module
+from copula_lib.engine.manifest import write_manifest
+from copula_lib.engine.plan import cell_labels, method_code, plan_study
+from copula_lib.engine.results import load_results
+from copula_lib.engine.supervisor import run_batch
+from copula_lib.studies.settings import CopulaStudy
+
+DESIGN = """
+def draw(rng, n):
+    return rng.normal(1, 2, n)
+
+def truth():
+    return {"mean": 1}
+"""
+
+
+class Bench:
+    """Runs the engine in a scratch folder, with no Snakemake."""
+
+    def __init__(self, folder):
+        self.folder, self.runs, self.computed = folder, count(), 0
+
+    def write(self, **files):
+        for name, text in files.items():
+            (self.folder / (name.replace("_R", ".R") if "_R" in name else f"{name}.py")).write_text(
+                text
+            )
+
+    def run(self, *methods, batch_seconds=30, **settings):
+        r_bridge.probe.cache_clear()
+        defaults = {
+            "design": "design.py",
+            "grid": {"n": 10},
+            "replicates": 6,
+            "methods": list(methods),
+        }
+        study, run = CopulaStudy.model_validate(defaults | settings), f"{next(self.runs):03}"
+        codes, fits = (
+            [method_code(study, each) for each in study.methods],
+            self.folder / "work/fits",
+        )
+        plan = plan_study(study, codes, Stock(fits), 1, run, batch_seconds)
+        for name, batch in plan.batches.items():
+            run_batch(batch, fits / f"{run}-{name}.zip")
+        self.reasons, described = plan.reasons, study.model_dump() | {"keys": study.keys}
+        job = {"study": described, "labels": cell_labels(study), "fits": plan.fits}
+        versions = aggregate(job, self.folder, self.folder)
+        write_manifest(self.folder / "manifest.json", name="s", study=described, versions=versions)
+        self.results = load_results(self.folder)
+        return self.results.estimates()
+
+
+@pytest.fixture
+def bench(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    load_module.cache_clear()
+    bench = Bench(tmp_path)
+    bench.write(design=DESIGN)
+    return bench
