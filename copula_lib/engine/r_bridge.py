@@ -118,6 +118,8 @@ def _columns(sample: Any) -> tuple[bytes, list[tuple[Any, str]]]:
 
 def _decoded(value: Any, estimands: Sequence[str]) -> Any:
     """R names things freely, as quantile() does, so names count only where they can be ours."""
+    if isinstance(value, float):
+        return value
     if isinstance(value, dict):
         names, values = value["names"], [_decoded(each, ()) for each in value["values"]]
         fields = "estimate" in names and {*names} <= {*FIELDS, "status"}
@@ -143,6 +145,7 @@ class RMethod:
         os.close(writing)
         self._replies, self._options = os.fdopen(reading, "rb"), _literal(options)
         self._layout: Any = None
+        self._names: list[str] = []
         self.seconds = 0.0
         self.estimands: Sequence[str] = ()
         try:
@@ -154,12 +157,18 @@ class RMethod:
         with suppress(BrokenPipeError):  # the empty reply then says so
             self._process.stdin.write(request)
             self._process.stdin.flush()
-        if not (line := self._replies.readline()):
+        if not (head := self._replies.read(24)):
             raise RCrashError(self._process.wait())
-        kind, content, self.seconds = json.loads(line.decode(errors="replace"))
-        if kind == "error":
-            raise RError(content)
-        return content
+        self.seconds, count, length = struct.unpack("3d", head)
+        numbers = list(struct.unpack(f"{int(count)}d", self._replies.read(8 * int(count))))
+        if length:
+            kind, content = json.loads(self._replies.read(int(length)).decode(errors="replace"))
+            if kind == "error":
+                raise RError(content)
+            if kind == "value":
+                return content
+            self._names = content
+        return {"names": self._names, "values": numbers} if self._names else numbers
 
     def __call__(self, sample: Any, rng: np.random.Generator) -> Any:
         values, layout = _columns(sample)
@@ -171,7 +180,8 @@ class RMethod:
         header = struct.pack("3i", int(rng.random() * _SEEDS), len(code), len(values) // 8)
         return _decoded(self._ask(header + code + values), self.estimands)
 
-    def loaded(self) -> tuple[dict[str, str], list[str]]:
-        """The versions of R and of its packages in use, and the files that have been sourced."""
+    def close(self) -> tuple[dict[str, str], list[str]]:
+        """Returns the versions of R and of its packages in use, and the files that it sourced."""
         names, versions, sourced = self._ask(struct.pack("3i", 0, 0, -1))
+        self._process.wait()
         return dict(zip(names, versions, strict=True)), sourced

@@ -1,10 +1,11 @@
 # Rscript serve.R FILE FUNCTION REPLIES: applies the function to each sample on standard input.
 # A request is three integers (the seed and two lengths), R code if the columns' kinds have changed,
-# and the columns as doubles. A reply is one line of JSON.
+# and the columns as doubles. A reply is doubles: the CPU seconds, two lengths and any numbers; then
+# JSON. For plain numbers, which are the usual answer, the JSON holds only names that have changed.
 local({
   arguments <- commandArgs(TRUE)
   requests <- file("stdin", "rb")
-  replies <- file(arguments[3], "w", raw = TRUE)
+  replies <- file(arguments[3], "wb", raw = TRUE)
   options(warn = 1)
 
   quoted <- function(text) {
@@ -25,16 +26,18 @@ local({
     if (is.null(names(value))) return(joined(parts))
     paste0('{"names":', joined(quoted(names(value))), ',"values":', joined(parts), "}")
   }
-  reply <- function(kind, content, seconds = 0) {
-    writeLines(sprintf('["%s",%s,%.3f]', kind, content, seconds), replies, useBytes = TRUE)
+  reply <- function(kind, content, seconds = 0, numbers = NULL) {
+    text <- if (kind == "numbers" && is.null(content)) raw() else charToRaw(sprintf('["%s",%s]', kind, content))
+    writeBin(c(seconds, length(numbers), length(text), numbers), replies)
+    if (length(text)) writeBin(text, replies)
     flush(replies)
   }
   failure <- function(error) {
     call <- conditionCall(error)
     where <- if (is.null(call)) "" else paste0(" in ", deparse(call, nlines = 1))
-    c("error", quoted(paste0("Error", where, ": ", conditionMessage(error))))
+    quoted(paste0("Error", where, ": ", conditionMessage(error)))
   }
-  cpu <- function() sum(proc.time()[-3], na.rm = TRUE)  # with that of child processes
+  cpu <- function() sum(unclass(proc.time())[-3L], na.rm = TRUE)  # with that of child processes
 
   # Files that are sourced by a computed name must be reported, since no hash holds them.
   sourced <- character()
@@ -42,44 +45,53 @@ local({
     if (is.character(file)) sourced <<- union(sourced, normalizePath(file))
     base::source(file, local = if (isTRUE(local)) parent.frame() else local, ...)
   }))
-  loaded <- tryCatch({
+  tryCatch({
     base::source(arguments[1], encoding = "UTF-8")
     if (!exists(arguments[2], globalenv(), inherits = FALSE)) stop("it has no function ", arguments[2], call. = FALSE)
-    c("value", "[]")
-  }, error = failure)
-  reply(loaded[1], loaded[2])
+    reply("value", "[]")
+  }, error = function(error) reply("error", failure(error)))
   fit <- get0(arguments[2], globalenv())
 
-  while (length(header <- readBin(requests, "integer", 3)) == 3) {
-    if (header[3] < 0) {  # asks what has been loaded
-      names <- setdiff(loadedNamespaces(), rownames(installed.packages(.Library, priority = "base")))
-      versions <- vapply(names, function(name) getNamespaceVersion(name)[[1]], "")
-      versions <- c(as.character(getRversion()), versions)
-      reply("value", encode(list(c("R", sprintf("R %s", names)), unname(versions), sourced)))
-      next
-    }
-    if (header[2] > 0) {
-      code <- rawToChar(readBin(requests, "raw", header[2]))
+  report_loaded <- function() {
+    names <- setdiff(loadedNamespaces(), rownames(installed.packages(.Library, priority = "base")))
+    versions <- vapply(names, function(name) getNamespaceVersion(name)[[1]], "", USE.NAMES = FALSE)
+    reply("value", encode(list(c("R", sprintf("R %s", names)), c(as.character(getRversion()), versions), sourced)))
+  }
+  layout <- last_names <- began <- NULL
+  frame <- list2env(list(fit = fit), parent = globalenv())
+
+  # Returns when the requests end. An error ends it too, which spares a handler for each call.
+  serve <- function() while (length(header <- readBin(requests, "integer", 3L)) == 3L) {
+    if (header[3L] < 0L) return(report_loaded())
+    if (header[2L] > 0L) {
+      code <- rawToChar(readBin(requests, "raw", header[2L]))
       Encoding(code) <- "UTF-8"
-      layout <- eval(parse(text = code, encoding = "UTF-8"), baseenv())
-      run <- as.call(c(quote(fit), quote(sample), layout$options))
+      layout <<- eval(parse(text = code, encoding = "UTF-8"), baseenv())
+      layout$call <<- as.call(c(quote(fit), quote(sample), layout$options))
     }
-    values <- readBin(requests, "double", header[3])
-    values[is.nan(values)] <- NA
-    rows <- header[3] %/% length(layout$columns)
     sample <- layout$columns
-    for (k in seq_along(sample)) sample[[k]] <- sample[[k]](values[(k - 1) * rows + seq_len(rows)])
-    attributes(sample) <- list(names = names(sample), class = "data.frame", row.names = .set_row_names(rows))
-    set.seed(header[1])
-    began <- cpu()
-    outcome <- tryCatch({
-      value <- eval(run, list(fit = fit, sample = sample), globalenv())
-      ended <- cpu()
-      c("value", encode(value))
-    }, error = function(error) {
-      ended <<- cpu()
-      failure(error)
-    })
-    reply(outcome[1], outcome[2], ended - began)
+    rows <- header[3L] %/% length(sample)
+    for (k in seq_along(sample)) {
+      values <- readBin(requests, "double", rows)
+      if (anyNA(values)) values[is.na(values)] <- NA
+      sample[[k]] <- sample[[k]](values)
+    }
+    attributes(sample) <- list(names = names(sample), class = "data.frame", row.names = c(NA, -rows))
+    frame$sample <- sample
+    set.seed(header[1L])
+    began <<- cpu()
+    value <- eval(layout$call, frame)
+    seconds <- cpu() - began
+    if (!is.numeric(value) || is.object(value)) {
+      reply("value", encode(value), seconds)
+    } else {
+      changed <- !identical(names(value), last_names)
+      last_names <<- names(value)
+      reply("numbers", if (changed) encode(last_names), seconds, as.double(value))
+    }
+  }
+  serve <- compiler::cmpfun(serve)
+  while (inherits(error <- tryCatch(serve(), error = identity), "error")) {
+    reply("error", failure(error), cpu() - began)
   }
 })

@@ -114,7 +114,7 @@ def _run(
                 out.send(Chunk(index, start, cell.design.truth, records, messages))
                 start, rows, messages = replicate + 1, [], {}
                 due = monotonic() + _SEND_SECONDS * (not lost)
-    versions, sourced = function.loaded() if isinstance(function, RMethod) else ({}, [])
+    versions, sourced = function.close() if isinstance(function, RMethod) else ({}, [])
     refuse_untraced(sourced)
     out.send(versions)
 

@@ -8,7 +8,7 @@ import copula_lib as cl
 from copula_lib.engine.answers import STATUSES, read_answers
 from copula_lib.engine.seeds import replicate_rng
 
-PAIRS = cl.sample("clayton", 200, tau=0.5, seed=1)
+PAIRS = cl.sample("clayton", 3000, tau=0.5, seed=1)
 TROUBLE = """
 import ctypes, os, signal, subprocess, sys, time
 
@@ -46,7 +46,7 @@ def test_a_result_of_the_library_answers_on_the_right_scale():
     assert read(clayton, "theta")[0] == [round(clayton.value, 1)]
     for result in (clayton, cl.mixed_correlation(PAIRS), cl.dependence(PAIRS, measure="kendall")):
         assert read(result, "tau")[0] == read({"tau": result}, "tau")[0] == [0.5]
-    curve = cl.conditional_dependence(*PAIRS.T, np.arange(200), seed=1)
+    curve = cl.conditional_dependence(*PAIRS.T, np.arange(3000), seed=1)
     assert read(curve, "tau[x=90]", "kendall[110]", "mean")[0] == [
         *curve.predict([90, 110])["mean"].round(1),
         "absent",

@@ -266,3 +266,20 @@ def test_results_of_format_1_open_and_redraw(project):
     project.run("redraw")
     for name in ("comparison", "conditional", "unconditional", "survey", "examples"):
         assert list(project.folder.glob(f"results/paper/{name}/figures/*.png")), name
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R")
+def test_the_docs_study_runs(own):
+    page = (ROOT / "docs/own-study.md").read_text()
+    steps = page.replace("\n   ", "\n")  # without the list's indent
+    for name, text in re.findall(r"In `(\S+)`:\s+```\w+\n(.*?)```", steps, re.S):
+        (own.folder / name).write_text(text)
+    (own.folder / "own.py").write_text(re.findall(r"```python\n(.*?)```", page, re.S)[-1])
+    own.config, own.name = yaml.safe_load(re.findall(r"```yaml\n(.*?)```", page, re.S)[0]), "spread"
+    own.config["studies"]["spread"]["measures"] = ["own.py:median_error"]
+    own.run()
+    rows = own.summary().query("n == 100 and df == 5").set_index(["method", "estimand", "measure"])
+    assert rows.loc[("moments", "centre", "coverage"), "value"] > 0.9
+    assert rows.loc[("robust", "variance", "median_error"), "value"] > 0.3
+    (command,) = re.findall(r"copula-lib replay .*", page)
+    assert "variance" in own.call(command.split()) and (own.folder / "sample.csv").exists()
