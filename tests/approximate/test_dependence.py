@@ -8,6 +8,8 @@ import copula_lib as cl
 from copula_lib.ranks import concordance
 from copula_lib.ranks.levels import sort_levels
 
+pytestmark = pytest.mark.slow
+
 RUNS = 1000
 
 

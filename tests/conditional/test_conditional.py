@@ -5,6 +5,8 @@ from scipy.special import ndtri
 
 import copula_lib as cl
 
+pytestmark = pytest.mark.slow
+
 GRID = (np.arange(50) + 0.5) / 50
 METHODS = ["gp", "betel", "spline"]
 

@@ -86,6 +86,7 @@ def test_each_sampler_matches_rejection_with_ties_gaps_and_a_full_prior(sampler)
     ],
     ids=["p=2", "p=4 with ties and gaps"],
 )
+@pytest.mark.slow
 def test_simulation_based_calibration(level_counts, missing):
     """The true value's rank among the draws is uniform, and so is that of the log determinant."""
     p, n, rng = len(level_counts), 60, np.random.default_rng(2)

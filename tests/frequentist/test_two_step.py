@@ -4,6 +4,8 @@ from scipy import optimize, stats
 
 import copula_lib as cl
 
+pytestmark = pytest.mark.slow
+
 MARGINS = {
     "normal": lambda z: z,
     "ordinal": lambda z: np.digitize(z, [-0.5, 0.7]),

@@ -25,6 +25,6 @@ def test_results_do_not_depend_on_where_arrays_lie_in_memory(n):
         clutter = [*clutter[::2], *(np.empty(n + k) for k in range(attempt % 9))]
         fits = [cl.pseudo_likelihood(*sample.T, family) for family in ("normal", "gumbel")]
         fits.append(cl.polyserial(*sample.T))
-        mean = hoff(sample, np.random.default_rng(1))["estimate"]
-        results.add(repr((mean, fits, cl.empirical_likelihood(sample - [0, 2]).log_ratio)))
+        mean = hoff(sample, np.random.default_rng(1)).mean
+        results.add(repr((mean, [fit.quantities() for fit in fits], cl.empirical_likelihood(sample - [0, 2]).log_ratio)))
     assert len(results) == 1
