@@ -154,7 +154,7 @@ OPTIONS = {
         "kind": "betel",
         "moment": "published",
         "prior": stats.Normal(mu=0, sigma=0.1),
-        "tail": (0.4, {"measure": "upper_tail"}),
+        "tail": (0.24, {"measure": "upper_tail"}),
         "draws": 500,
         "seed": 2,
     },

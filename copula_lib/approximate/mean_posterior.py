@@ -51,7 +51,9 @@ def draw_mean(
 ) -> Floats:
     """Draws by inversion on a grid. `possible` holds values that a further row could take."""
     centre, se = values.mean(), values.std() / np.sqrt(len(values))
-    points = centre + se * np.sinh(np.arcsinh(np.ptp(bounds) / se) * np.append(-_GRID, _GRID))
+    points = centre + se * np.sinh(
+        np.arcsinh(np.ptp(bounds) / se) * np.append(-_GRID - 1e-9, _GRID)
+    )
     if prior:
         points = np.append(points, prior.sample(_PRIOR_POINTS, rng))
     points = np.unique(points.clip(*bounds))
@@ -60,6 +62,12 @@ def draw_mean(
         furthest = (sign * (possible - centre)).max(initial=0)
         log_density[side] = _one_side(sign * centred, furthest, abs(points[side] - centre), tilted)
     log_density /= _bartlett_factor(centred)
+    if len(possible):
+        # A flat prior would expect a whole row in a cell never seen, however rare its two events.
+        # Half the mass on each side of the estimate gives the mid-p interval instead.
+        for side in (points < centre, points >= centre):
+            if mass := np.trapezoid(np.exp(log_density[side]), points[side]):
+                log_density[side] -= np.log(mass)
     if prior:
         log_density += np.nan_to_num(
             prior.log_density(points[:, None]), posinf=-np.inf, neginf=-np.inf

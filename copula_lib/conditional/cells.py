@@ -21,6 +21,10 @@ _STEEP = (
     0.1  # the ratio of trend to residual variance, inside a cell, that calls for a narrower cell
 )
 _LEAST_OFF_MODE = 20  # rows in a cell that differ from a response's commonest value
+_MOST_WAVES, _ROWS_PER_WAVE = (
+    12,
+    40,
+)  # polynomials in each covariate; they cost few degrees of freedom
 _MANY_TIES = 0.02  # the share of tied pairs past which detrending would do harm by breaking them
 
 
@@ -83,6 +87,21 @@ def _has_many_ties(values: Floats) -> bool:
     return counts @ counts - n > _MANY_TIES * n * (n - 1)
 
 
+def _without_main_effects(scores: Floats, positions: Floats) -> Floats:
+    """With several covariates cells stay wide, so a margin's waves along each go first."""
+    n, d = positions.shape
+    orders = np.arange(1, min(_MOST_WAVES, n // (_ROWS_PER_WAVE * d)) + 1)
+    waves = np.cos(np.arccos((2 * positions - 1).clip(-1, 1))[:, :, None] * orders)
+    basis, spread = _trend_basis(waves.reshape(n, -1)), scores - scores.mean(axis=0)
+    explained = basis.T @ spread
+    residuals = spread - basis @ explained
+    beyond_chance = (explained**2).sum(axis=0) > chdtri(basis.shape[1], 1e-3) * residuals.var(
+        axis=0
+    )
+    untied = [not _has_many_ties(each) for each in scores.T]
+    return np.where(beyond_chance & untied, residuals, scores)
+
+
 def _in_cell(responses: Floats, trend: Floats | None, measure: str) -> tuple[Floats | float, float]:
     """Pseudo-values from one cell's ranks; partial ones, if the covariates' `trend` is left in.
 
@@ -126,6 +145,7 @@ def pseudo_values(x: Floats, y: Floats, positions: Floats, measure: str) -> tupl
     scores = np.column_stack(
         [ndtri(concordance.uniform_scores(sort_levels(each))) for each in (x, y)]
     )
+    scores = _without_main_effects(scores, positions) if d > 1 else scores
     smallest, pseudo = _SMALLEST_CELL + 2 * (d - 1), np.empty(n)
     leftover, unseen = np.empty((n, 2)), np.empty(n)
     largest, widest = 5 * np.sqrt(n), _WIDEST_CELL if d == 1 else 0.75

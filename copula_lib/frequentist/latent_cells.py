@@ -16,7 +16,7 @@ from copula_lib.numerics.sums import dot
 
 # Taking an interval this narrow as a point loses under 0.001 of the latent's variance, and it
 # bounds the table of rectangles however many levels there are.
-NARROW = 0.1
+_NARROW = 0.1
 _ROUNDING = 1e-11  # between the quantiles at p and 1 - p
 
 
@@ -49,8 +49,8 @@ def shared_counts(first: Integers, size: int, second: Integers) -> Floats:
 
 
 @kernel
-def _place_by_rank(counts: Floats, widest_point: float) -> tuple[Floats, Floats]:
-    """Each level's ends, from the empirical CDF; with `widest_point` = 0, no level is a point.
+def _place_by_rank(counts: Floats, ordinal: bool) -> tuple[Floats, Floats]:
+    """Each level's ends, from the empirical CDF. No level of an `ordinal` variable is a point.
 
     Points are stretched so that an untied variable has variance 1, which removes the bias towards
     +-1 in few rows. Each stays inside its level's own interval.
@@ -67,21 +67,14 @@ def _place_by_rank(counts: Floats, widest_point: float) -> tuple[Floats, Floats]
         share = shares[level]
         upper[level] = UNBOUNDED if share == 1.0 else upper[level] if share else -UNBOUNDED
         lower[level] = upper[level - 1] if level else -UNBOUNDED
-    if not widest_point:
+    if ordinal:
         return lower, upper
     for level in range(size):
         shares[level] = quantile(shares[level] - 0.5 * counts[level] / n)
-    mean, variance = 0.0, 1.0 - 1.27 / n  # of the scores at (k - 1/2) / n, to within 0.1 / n
-    if widest_point == np.inf:  # tied points have a mean and a variance of their own
-        mean = variance = 0.0
-        for level in range(size):
-            if counts[level]:
-                mean += counts[level] * shares[level] / n
-                variance += counts[level] * shares[level] ** 2 / n
-        variance -= mean**2
+    sd = np.sqrt(1.0 - 1.27 / n)  # the scores at (k - 1/2) / n have that variance, to 0.15 / n
     for level in range(size):
-        if counts[level] <= 1.0 or upper[level] - lower[level] < widest_point:
-            point = (shares[level] - mean) / np.sqrt(variance) if counts[level] else 0.0
+        if counts[level] <= 1.0 or upper[level] - lower[level] < _NARROW:
+            point = shares[level] / sd if counts[level] else 0.0
             lower[level] = upper[level] = point
     return lower, upper
 
@@ -174,21 +167,21 @@ def _of_ends(
 def cells_of_ranks(
     first: Integers,
     first_counts: Floats,
-    first_widest: float,
+    first_ordinal: bool,
     second: Integers,
     second_counts: Floats,
-    second_widest: float,
+    second_ordinal: bool,
 ) -> Cells:
-    """From each variable's codes, `shared_counts` and widest level to take as a point."""
-    first_ends = _place_by_rank(first_counts, first_widest)
-    second_ends = _place_by_rank(second_counts, second_widest)
+    """From each variable's codes, its `shared_counts`, and whether it is ordinal."""
+    first_ends = _place_by_rank(first_counts, first_ordinal)
+    second_ends = _place_by_rank(second_counts, second_ordinal)
     return _of_ends(first, first_ends, second, second_ends, np.empty(0))
 
 
 @kernel
 def cells_of_scores(scores: Floats, codes: Integers, counts: Floats) -> Cells:
     """From a normal variable's standardised values, and an ordinal one's codes and counts."""
-    ends = _place_by_rank(counts, 0.0)
+    ends = _place_by_rank(counts, True)
     return _of_ends(np.arange(len(scores)), (scores, scores), codes, ends, np.empty(0))
 
 
@@ -203,7 +196,7 @@ def cells_of_table(table: Floats) -> Cells:
             first[i * columns + j], second[i * columns + j] = i if table[i, j] else -1, j
             row_counts[i] += table[i, j]
             column_counts[j] += table[i, j]
-    row_ends, column_ends = _place_by_rank(row_counts, 0.0), _place_by_rank(column_counts, 0.0)
+    row_ends, column_ends = _place_by_rank(row_counts, True), _place_by_rank(column_counts, True)
     return _of_ends(first, row_ends, second, column_ends, table.ravel())
 
 

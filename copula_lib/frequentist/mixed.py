@@ -1,6 +1,6 @@
 """A correlation matrix for mixed columns, estimated pair by pair."""
 
-import math
+import warnings
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from copula_lib.frequentist.latent_cells import NARROW
 from copula_lib.frequentist.pairs import Pair, Variable, fit_pair
 from copula_lib.frequentist.polychoric import MAX_LEVELS, ordinal_levels
 from copula_lib.frequentist.repair import is_definite, nearest_correlation
@@ -24,6 +23,8 @@ from copula_lib.result import Quantity, Result, pair_estimand
 MARGINS = ("ranks", "normal")
 MOST_ORDINAL_LEVELS = 10
 _MOST_PAIRS_NAMED = 10
+_BEYOND_CHANCE = 5.5  # a z that a million pairs pass by chance once in 25 tables
+_LEAST_GAPS = 10  # with fewer, the scores of a rare level are too far from normal for that z
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -104,14 +105,34 @@ def _variable(
     column: Column, ordinal: Collection[Hashable], continuous: Collection[Hashable]
 ) -> Variable:
     if column.name in ordinal:
-        return Variable(column, ordinal_levels(column), True, 0.0)
+        return Variable(column, ordinal_levels(column), True)
     levels = sort_levels(column.values)
     if column.name in continuous:
-        return Variable(column, levels, False, math.inf)
+        return Variable(column, levels, False, scored=True)
     tied = levels.size <= min(MOST_ORDINAL_LEVELS, max(2, levels.starts[-1] // 2))
     if tied or (column.labels is not None and levels.size <= MAX_LEVELS):
-        return Variable(column, levels, True, 0.0)
-    return Variable(column, levels, False, NARROW)
+        return Variable(column, levels, True)
+    return Variable(column, levels, False)
+
+
+def _warn_of_informative_gaps(variables: Sequence[Variable]) -> None:
+    """A pair's complete rows are a fair sample only if no column foretells another's gaps."""
+    gappy = [each for each in variables if each.column.gaps]
+    gaps = np.array([each.levels.codes < 0 for each in gappy], np.float32)
+    for variable in variables if gappy else ():
+        scores = variable.normal_scores
+        seen = ~np.isnan(scores)
+        standard = np.where(seen, (scores - scores[seen].mean()) / scores[seen].std(), 0)
+        totals, counts = np.array([standard, seen], np.float32) @ gaps.T
+        z = np.abs(totals) / np.sqrt((counts * (1 - counts / seen.sum())).clip(_LEAST_GAPS))
+        if z.max() > _BEYOND_CHANCE:
+            warnings.warn(
+                f"the gaps in {gappy[z.argmax()].column.name!r} depend on "
+                f"{variable.column.name!r}, which biases pairwise estimates; "
+                "rank_likelihood allows for that",
+                stacklevel=3,
+            )
+            return
 
 
 def _symmetric(values: Sequence[float], diagonal: float, p: int) -> Floats:
@@ -140,7 +161,7 @@ def mixed_correlation(
     Parameters
     ----------
     table : DataFrame, 2-D array or mapping of columns
-        Ordered columns of any kind, with ties and gaps.
+        Ordered columns of any kind, with ties, and with gaps that are completely at random.
     margins : {"ranks", "normal"}
         "ranks" assumes nothing about the margins: a tied value is an interval of the normal
         scale, and an untied one its normal score. "normal" takes continuous columns as normal,
@@ -175,6 +196,7 @@ def mixed_correlation(
         if name not in frame.columns or (name in ordinal and name in continuous):
             raise ValueError(f"{name!r} must be a column, and either ordinal or continuous")
     variables = [_variable(column, ordinal, continuous) for column in columns]
+    _warn_of_informative_gaps(variables)
     fits = [fit_pair(*pair, margins) for pair in combinations(variables, 2)]
     pairwise = _symmetric([pair.fit.value for pair in fits], 1.0, len(columns))
     matrix = pairwise if is_definite(pairwise) else _repaired(pairwise, fits)

@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from copula_lib.frequentist.contingency import cross_tabulate
 from copula_lib.frequentist.estimate import fisher_interval
@@ -37,7 +38,12 @@ class Variable(NamedTuple):
     column: Column
     levels: Levels
     ordinal: bool
-    widest_point: float  # on the normal scale; a wider level is an interval
+    scored: bool = False  # whether tied values share one score, and are no interval
+
+    @property
+    def normal_scores(self) -> Floats:
+        shares = (self.levels.mid_ranks() - 0.5) / self.levels.starts[-1]
+        return np.append(ndtri(shares), np.nan)[self.levels.codes]
 
 
 class Pair(NamedTuple):
@@ -77,10 +83,27 @@ def _off_the_boundary(cells: Cells, fit: TwoStep) -> TwoStep:
     return fit._replace(value=fallen_by(cells, fit.value, fall))
 
 
-def _with_normal_margins(first: Variable, second: Variable) -> tuple[int, TwoStep]:
+def _without_rank_noise(fit: TwoStep, untied: float, n: float) -> TwoStep:
+    """Normal scores are noisy, which weakens a strong correlation by more than its standard error.
+
+    With s^2 = 1 - |rho|, two empirical CDFs differ at z with variance 2 density(z) s / n sqrt(pi).
+    Over the scores' range that adds `noise` |rho| s to 1 - |rho|, which is then solved for s.
+    """
+    noise = 2 * ndtri(1 - 0.5 / n) / (n * math.sqrt(math.pi)) * untied / n
+    size = abs(fit.value)
+    root = math.sqrt((noise * size) ** 2 + 4 * (1 - size))
+    s = (root - noise * size) / 2
+    slope = 2 * s * (1 + noise * s) / root
+    return fit._replace(value=math.copysign(1 - s**2, fit.value), se=fit.se * slope)
+
+
+def _with_normal_margins(first: Variable, second: Variable, by_scores: bool) -> tuple[int, TwoStep]:
     variables = sorted((first, second), key=lambda each: each.ordinal)
+    values = [each.normal_scores if by_scores else each.column.values for each in variables]
     try:
-        columns, _ = complete_rows([(each.column.name, each.column.values) for each in variables])
+        columns, _ = complete_rows(
+            [(each.column.name, own) for each, own in zip(variables, values, strict=True)]
+        )
     except ValueError:
         raise _constant_together(first, second) from None
     x, y = (column.values for column in columns)
@@ -105,19 +128,21 @@ def fit_pair(first: Variable, second: Variable, margins: str) -> Pair:
         if min(table.shape) < 2:
             raise _constant_together(first, second)
         cells = cells_of_table(table)
-    elif by_ranks:
+    elif by_ranks and not (first.scored or second.scored):
         counts = shared_counts(a.codes, a.size, b.codes), shared_counts(b.codes, b.size, a.codes)
         if min(map(np.count_nonzero, counts)) < 2:
             raise _constant_together(first, second)
         cells = cells_of_ranks(
-            a.codes, counts[0], first.widest_point, b.codes, counts[1], second.widest_point
+            a.codes, counts[0], first.ordinal, b.codes, counts[1], second.ordinal
         )
     else:
-        return Pair(method, *_with_normal_margins(first, second))
+        return Pair(method, *_with_normal_margins(first, second, by_ranks))
     fit = two_step(cells)
     if fit.status == "boundary":
         if method == "polychoric" and table.shape == (2, 2) and np.count_nonzero(table) == 3:
             fit = _with_filled_cell(table, fit, _MOST_OF_EXPECTED if by_ranks else math.inf)
         elif by_ranks:
             fit = _off_the_boundary(cells, fit)
+    elif cells.moments[0]:
+        fit = _without_rank_noise(fit, cells.moments[0], cells.weights.sum())
     return Pair(method, int(cells.weights.sum()), fit)

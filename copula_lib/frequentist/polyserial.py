@@ -1,6 +1,7 @@
 """The polyserial correlation of a normal variable with an ordinal one (Poon and Lee 1987)."""
 
 import math
+import warnings
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy.special import ndtri
 
 from copula_lib.families.normal import Normal
 from copula_lib.frequentist.estimate import Estimate
-from copula_lib.frequentist.latent_cells import NARROW, cells_of_ranks, cells_of_scores
+from copula_lib.frequentist.latent_cells import cells_of_ranks, cells_of_scores
 from copula_lib.frequentist.two_step import TwoStep, on_boundary, two_step
 from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.checks import check_choice
@@ -23,6 +24,7 @@ from copula_lib.ranks.levels import Levels, sort_levels
 from copula_lib.result import Status
 
 MAX_LEVELS = 2_000
+_BEYOND_CHANCE = 60.0  # for normal data, the statistic passes this under once in 2,000 samples
 _FEW_LEVELS = 10  # an x with no more than these, beside an untied y, was meant to come second
 _NONE_PINNED = np.empty(0, np.int64)
 
@@ -92,11 +94,22 @@ def _refuse_misplaced(continuous: Column, ordinal: Column, levels: Levels) -> No
         )
 
 
+@kernel
+def _far_from_normal(z: Floats) -> bool:
+    """By its skew or kurtosis, both beyond chance (Jarque and Bera's test) and enough to matter."""
+    skew = kurtosis = 0.0
+    for value in z:
+        skew += value**3 / len(z)
+        kurtosis += value**4 / len(z)
+    distance = skew**2 + (kurtosis - 3.0) ** 2 / 4.0
+    return distance > 1.0 and len(z) * distance / 6.0 > _BEYOND_CHANCE
+
+
 def _separated(x: Floats, y: Levels, counts: Floats, sign: float) -> TwoStep:
     """Separation is an event of the ranks, so its interval comes from their likelihood."""
     ranks = sort_levels(x)
     own_counts = np.diff(ranks.starts).astype(float)
-    return on_boundary(cells_of_ranks(ranks.codes, own_counts, NARROW, y.codes, counts, 0.0), sign)
+    return on_boundary(cells_of_ranks(ranks.codes, own_counts, False, y.codes, counts, True), sign)
 
 
 def polyserial(x: Any, y: Any, method: str = "ml", *, order: Order | None = None) -> Estimate:
@@ -138,6 +151,12 @@ def polyserial(x: Any, y: Any, method: str = "ml", *, order: Order | None = None
     design, log_sd, start, separation = _standardise(
         continuous.values, levels.rows, levels.starts, cuts
     )
+    if _far_from_normal(design[0]):
+        warnings.warn(
+            f"{continuous.name!r} is far from normal, which biases the polyserial correlation; "
+            "mixed_correlation assumes nothing of it",
+            stacklevel=2,
+        )
     if method == "ml" and not separation:
         fit, cuts = _full_likelihood(design, levels.starts, cuts, min(max(start, -0.95), 0.95))
     else:

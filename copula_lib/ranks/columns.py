@@ -78,7 +78,7 @@ def _coded(series: pd.Series, name: Hashable, labels: Sequence[Any]) -> Column:
     unknown = series[(codes < 0) & series.notna().to_numpy()]
     if len(unknown):
         raise ValueError(
-            f"column {name!r} has no level {unknown.iloc[0]!r} in its order, "
+            f"column {name!r} has no level {unknown.tolist()[0]!r} in its order, "
             f"{' < '.join(map(str, labels))}"
         )
     return Column(name, np.where(codes < 0, np.nan, codes), tuple(labels))
@@ -95,6 +95,8 @@ def _from_series(series: pd.Series, name: Hashable, order: Sequence[Any] | None)
         return _coded(series, name, series.dtype.categories.tolist())
     if series.dtype.kind in "fiub":
         return Column(name, series.to_numpy(dtype=float, na_value=np.nan))
+    if isinstance(series.dtype, pd.PeriodDtype):
+        series = series.dt.to_timestamp()
     if pd.api.types.infer_dtype(series) in ("date", "datetime"):
         series = pd.to_datetime(series)
     if series.dtype.kind in "mM":
@@ -123,6 +125,8 @@ def as_series(data: Any, name: Hashable) -> pd.Series:
     """One variable, with a gap for each masked cell. It is called `name` unless it has its own."""
     import pandas as pd
 
+    if isinstance(data, list | tuple):  # as from list(masked_array)
+        data = [None if each is np.ma.masked else each for each in data]
     if np.ndim(data) == 2 and np.shape(data)[1] == 1:
         data = pd.DataFrame(data).iloc[:, 0].rename(getattr(data, "columns", [None])[0])
     if np.ndim(data) != 1:

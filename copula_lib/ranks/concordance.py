@@ -154,6 +154,11 @@ def lower_tail(x: Levels, y: Levels, share: float, at: Corners | None = None) ->
         _level_scores(each)[sites] for each, sites in zip((x, y), _sites((x, y), at), strict=True)
     )
     low_u, low_v = u <= share, v <= share
+    if max(abs(low[:n].mean() - share) for low in (low_u, low_v)) > share / 4 + 1 / n:
+        shares = f"{low_u[:n].mean():.3g} and {low_v[:n].mean():.3g}"
+        raise ValueError(
+            f"ties leave no tail of {share:.3g}: the nearest hold {shares} of the rows"
+        )
     influence = (low_u & low_v).astype(float)
     if not (joint := influence[:n].mean()):
         raise ValueError(f"no row lies in the {share:.3g} tail of both variables; widen `tail`")

@@ -66,6 +66,16 @@ def _orders(variables: Variables, order: Order) -> list[Sequence[Any] | None]:
     fits = [each.dropna().isin(list(order)).all() for each in series]
     if not any(fits):
         raise ValueError(f"no column has all its values in the order {list(order)}")
+    numeric = [
+        each.name
+        for each, fit in zip(series, fits, strict=True)
+        if fit and each.dtype.kind in "fiub"
+    ]
+    if len(numeric) > 1 or (numeric and sum(fits) > 1):  # small numbers fit a list by chance
+        names = " and ".join(repr(each.name) for each, fit in zip(series, fits, strict=True) if fit)
+        raise ValueError(
+            f"the order {list(order)} fits {names}; name its columns, as order={{name: [...]}}"
+        )
     return [order if fit else None for fit in fits]
 
 

@@ -210,6 +210,8 @@ def typed_table(grid: Grid, request: Request) -> pd.DataFrame:
     table = pd.DataFrame(typed, pd.RangeIndex(len(rows)), copy=False)
     if summary:
         plausibility.refuse_summary(table, summary, rows[-1])
+    if not grid.height:  # formats that state it have no footers
+        plausibility.refuse_footer(table, rows)
     plausibility.refuse_matrix(table, used, len(names))
     if all(map(_is_empty, index)):
         return table

@@ -89,6 +89,11 @@ def parse_dates(cells: pa.Array, order: str | None) -> pd.Series:
             return cells.cast(cells[:1].cast(pa.timestamp(unit, zone)).type).to_pandas()
     clocks_alone = matches(cells, _CLOCK)
     if clocks_alone.all():
+        short = ~matches(cells, ".*:.*:.*")
+        if not short.all():  # as stopwatches write them, 59:30 is just before 1:00:10
+            refuse(
+                short, "may be hours or minutes, beside times with seconds; write all as h:mm:ss"
+            )
         return _clock_times(cells)
     refuse(clocks_alone, "is a time among dates; correct it")
     parts = pc.extract_regex(cells, r"^(?P<day>.*?)(?:(?:T|,? +)(?P<clock>\d+:.*))?$")

@@ -15,7 +15,7 @@ from copula_lib.tables.numbers import NUMBER
 from copula_lib.tables.text import cleaned, matches
 
 HEAD_ROWS = 200  # where the header is sought; no title is longer
-_SUMMARY = r"(?i:(grand )?totals?|sum|mean|average)[:. ]*"
+_SUMMARY = r"(?i:(grand |sub)?totals?( \(.*\))?|sum|mean|average|overall|all)[:. ]*"
 _log = logging.getLogger("copula_lib")
 
 

@@ -1,6 +1,7 @@
 """Codes for gaps, value labels and stated orders."""
 
 import logging
+import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from numbers import Real
@@ -15,6 +16,12 @@ from copula_lib.tables.numbers import parse_numbers
 from copula_lib.tables.text import CellError, cleaned
 
 _log = logging.getLogger("copula_lib")
+# Labels that name no point of a scale, wherever their codes stand.
+_NO_ANSWER = re.compile(
+    r"(?i)\W*(do(n.?t| not) know|dk|refus(ed|al)|not applicable|inapplicable|n/?a"
+    r"|no (answer|response)|not (asked|stated|answered)|missing"
+    r"|prefer not to \w+|can.?t (choose|say))\b"
+)
 
 
 def _number(value: Any, mark: str | None) -> float | None:
@@ -85,7 +92,8 @@ def labelled(
     def shown(codes: Sequence[float]) -> str:
         return ", ".join(f"{code:.15g} = {labels[code]}" for code in codes if code in labels)
 
-    apart = _set_apart(present, labels)
+    unanswered = [code for code in present if _NO_ANSWER.match(labels.get(code, ""))]
+    apart = sorted({*_set_apart(present, labels), *unanswered})
     if order is not None:
         by_label = dict(zip(cleaned(labels.values()), labels, strict=True))
         codes = [by_label.get(level, _number(level, ".")) for level in cleaned(order)]

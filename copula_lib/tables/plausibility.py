@@ -5,6 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from copula_lib.numerics.arrays import Integers
+
+_FOOTER_ROWS = 10  # pandas' describe() has eight
+_LEAST_BODY = 10  # rows; a mean of fewer can come again by chance
+_FOOTER_COLUMNS = 20  # more would prove no more
+_FOOTER_TOLERANCE = 1e-3  # in sds; two columns come this near by chance in one file in 100,000
+
 
 def refuse_respelt(series: pd.Series) -> None:
     """A second spelling of one word would pass for the other level of a binary column."""
@@ -27,6 +34,37 @@ def refuse_summary(table: pd.DataFrame, word: str, row: int) -> None:
         raise ValueError(
             f"row {row} looks like a summary ({word!r}); leave it out (--skip-rows {row})"
         )
+
+
+def refuse_footer(table: pd.DataFrame, rows: Integers) -> None:
+    """Last rows among which one holds the sums or the means of all above them, labelled or not."""
+    chosen = [series for _, series in table.items() if series.dtype.kind in "fi"][:_FOOTER_COLUMNS]
+    numeric = [series.to_numpy(float, na_value=np.nan) for series in chosen]
+    first = max(len(table) - _FOOTER_ROWS, _LEAST_BODY)
+    if len(numeric) < 2 or first >= len(table):
+        return
+    body, tail = (
+        [pd.Series(each[:first]) for each in numeric],
+        np.array([each[first:] for each in numeric]).T,
+    )
+    sums, counts, sds, largest = np.array(
+        [(each.sum(), each.count(), each.std(), each.abs().max()) for each in body]
+    ).T
+    for at, row in enumerate(tail):
+        means = sums / counts.clip(1)
+        # Small whole numbers, such as ratings, repeat a sum or a mean by chance.
+        for target, telling in (
+            (sums, (abs(sums) > 2 * largest) | (sums % 1 > 0)),
+            (means, means % 1 > 0),
+        ):
+            agreeing = (telling & (abs(tail[at:] - target) <= _FOOTER_TOLERANCE * sds)).sum(axis=1)
+            if agreeing.max() >= max(2, len(numeric) / 2):
+                listed = ",".join(map(str, rows[first + at :]))
+                raise ValueError(
+                    f"row {rows[first + at + agreeing.argmax()]} looks like a summary of the rows "
+                    f"above; leave the footer out (--skip-rows {listed})"
+                )
+        sums, counts = sums + np.nan_to_num(row), counts + ~np.isnan(row)
 
 
 def refuse_matrix(table: pd.DataFrame, positions: Sequence[int], width: int) -> None:

@@ -107,7 +107,7 @@ def test_the_published_moment_is_too_wide_and_ranks_alone_matter():
         cl.dependence(x, x)
 
 
-@pytest.mark.parametrize(("n", "rate"), [(200, 0.05), (1000, 0.02)])
+@pytest.mark.parametrize(("n", "rate"), [(200, 0.05), (1000, 0.02), (5000, 0.003)])
 @pytest.mark.parametrize(("measure", "kind"), [("spearman", "el"), ("kendall", "betel")])
 def test_intervals_cover_when_rare_events_never_meet(n, rate, measure, kind):
     def draw(rng):
@@ -129,3 +129,8 @@ def test_a_corners_pseudo_value_is_that_of_a_row_there(measure):
     table[:, :4] = 2 * at
     pseudo = measure([sort_levels(each.astype(float)) for each in table], at)
     assert pseudo[-4:] == pytest.approx(pseudo[:4])
+
+
+def test_a_tail_that_ties_do_not_allow_is_refused():
+    with pytest.raises(ValueError, match=r"ties leave no tail of 0\.3"):
+        cl.dependence([0, 1] * 50, [0, 0, 1, 1] * 25, "upper_tail", tail=0.3)

@@ -226,3 +226,11 @@ def test_bands_cover_when_rare_events_never_meet(n, rate):
         bands = cl.conditional_dependence(x < rate, y < rate, w, seed=rng).predict(GRID[5:-5])
         covered.append((bands["lower"] < 0) & (bands["upper"] > 0))
     assert np.mean(covered) > 0.92
+
+
+def test_waves_in_the_margins_are_not_read_as_dependence_among_many_covariates():
+    rng = np.random.default_rng(1)
+    given = rng.uniform(0, 10, (3000, 4))
+    x, y = rng.standard_normal((2, 3000)) + 3 * np.sin(given[:, 0])
+    curve = cl.conditional_dependence(x, y, given, seed=1)
+    assert abs(curve.predict(given[:200])["mean"].mean()) < 0.04

@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -102,3 +104,24 @@ def test_the_default_finds_the_latent_correlation_whatever_the_margins(first, se
     a, b = cl.sample("normal", 50_000, rho=rho, margins=("normal", "normal"), seed=1).T
     (row,) = cl.mixed_correlation({"a": first(a), "b": second(b)}).quantities()
     assert row.estimate == pytest.approx(rho, abs=3.5 * row.se) and row.se < 0.025
+
+
+def test_very_strong_dependence_in_few_rows_is_covered():
+    rng = np.random.default_rng(1)
+    rows = [
+        cl.mixed_correlation(cl.sample("normal", 40, rho=0.98, seed=rng)).quantities()[0]
+        for _ in range(500)
+    ]
+    assert np.mean([row.lower < 0.98 < row.upper for row in rows]) > 0.92
+
+
+def test_broken_assumptions_are_told():
+    a, b = cl.sample("normal", 1000, rho=0.6, margins=("normal", "normal"), seed=1).T
+    with pytest.warns(UserWarning, match="gaps in 'b' depend on 'a'"):
+        cl.mixed_correlation({"a": a, "b": np.where(a > 0, b, np.nan)})
+    with pytest.warns(UserWarning, match="'x' is far from normal"):
+        cl.polyserial(np.exp(a), b > 0)
+    with warnings.catch_warnings(action="error"):
+        cl.mixed_correlation(
+            {"a": a, "b": np.where(np.arange(1000) % 3, b > 0, np.nan)}, margins="normal"
+        )

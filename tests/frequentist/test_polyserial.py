@@ -7,6 +7,8 @@ from scipy import optimize, special
 import copula_lib as cl
 from tests.references import columns, peer_cases
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*far from normal")
+
 CASES = [("ml", *case) for case in peer_cases("polyserial_full_ml")]
 CASES += [("two-step", *case) for case in peer_cases("polyserial_twostep")]
 

@@ -26,5 +26,13 @@ def test_results_do_not_depend_on_where_arrays_lie_in_memory(n):
         fits = [cl.pseudo_likelihood(*sample.T, family) for family in ("normal", "gumbel")]
         fits.append(cl.polyserial(*sample.T))
         mean = hoff(sample, np.random.default_rng(1)).mean
-        results.add(repr((mean, [fit.quantities() for fit in fits], cl.empirical_likelihood(sample - [0, 2]).log_ratio)))
+        results.add(
+            repr(
+                (
+                    mean,
+                    [fit.quantities() for fit in fits],
+                    cl.empirical_likelihood(sample - [0, 2]).log_ratio,
+                )
+            )
+        )
     assert len(results) == 1

@@ -30,6 +30,8 @@ def test_mid_ranks_match_scipy(values):
         (pd.Categorical([10, 2, 33]), [10, 2, 33]),
         ([True, None, False], [1, np.nan, 0]),
         (np.ma.array([1, 99, 2], mask=[0, 1, 0]), [1, np.nan, 2]),
+        ([1.5, np.ma.masked, 2], [1.5, np.nan, 2]),
+        (pd.period_range("1970-01-01", periods=2, freq="D"), [0, 86400]),
         (pd.DataFrame({"a": [4, 5, 6]}), [4, 5, 6]),
     ],
 )
@@ -87,6 +89,8 @@ def test_rows_are_paired_or_refused():
         "9|10", "-3|-1", "<50|>=50", "under 65|65 and over", "18-34|35-64", "Non-smoker|Smoker",
         "unemployed|employed", "not married|married", "disagree|agree", "before|after",
         "small|large", "poor|good", "2019-12-15|2020-01-15", "female|male",
+        "Very low|High", "Strongly disagree|Agree", "No pain|Mild pain", "Never|Daily",
+        "Jan 2024|Feb 2024", "1 year|2 years",
     ],
 )  # fmt: skip
 @pytest.mark.parametrize("dtype", ["str", "category"])
@@ -96,6 +100,13 @@ def test_evidently_ordered_pairs_keep_their_order(pair, dtype):
         assert as_column(pd.Series(values, dtype=dtype), "x").labels == (low, high)
 
 
-def test_dates_as_text_are_refused():
-    with pytest.raises(ValueError, match="dates as text"):
-        as_column(["01/15/2020", "12/15/2019"], "x")
+@pytest.mark.parametrize("pair", ["01/15/2020|12/15/2019", "6 months|2 years", "9 AM|5 PM"])
+def test_pairs_that_only_seem_to_show_their_order_are_refused(pair):
+    with pytest.raises(ValueError, match="state their order"):
+        as_column(pair.split("|"), "x")
+
+
+def test_one_list_of_numbers_must_fit_one_column():
+    table = {"rank": [1, 2, 3, 4], "kids": [1, 1, 2, 3]}
+    with pytest.raises(ValueError, match="fits 'rank' and 'kids'"):
+        cl.mixed_correlation(table, order=[4, 3, 2, 1])

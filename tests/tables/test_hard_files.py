@@ -180,3 +180,29 @@ def test_spss_times_are_durations_even_past_a_day(tmp_path):
 def test_truth_values_take_an_order_by_name(tmp_path):
     path = workbook(tmp_path / "d.xlsx", data=[["a", "b"], [True, 1], [None, 2], [False, 3]])
     assert cl.read_table(path, order={"a": ["True", "False"]})["a"].cat.codes.tolist() == [0, -1, 1]
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [lambda t: t.sum().to_frame().T, lambda t: t.agg(["mean", "std"]), lambda t: t.describe()],
+)
+def test_a_footer_of_summaries_is_refused_even_with_no_label(footer, tmp_path):
+    table = pd.DataFrame(np.random.default_rng(1).normal(size=(40, 2)), columns=["a", "b"])
+    pd.concat([table, footer(table)]).to_csv(tmp_path / "d.csv", index=False)
+    with pytest.raises(ValueError, match=r"looks like a summary.*--skip-rows 42"):
+        cl.read_table(tmp_path / "d.csv")
+
+
+def test_minutes_among_hours_are_refused(tmp_path):
+    (tmp_path / "d.csv").write_text("time,b\n1:02:10,1\n59:30,2\n")
+    with pytest.raises(ValueError, match=r"row 3.*may be hours or minutes"):
+        cl.read_table(tmp_path / "d.csv")
+
+
+def test_dont_know_is_no_level_even_with_the_next_code(tmp_path):
+    labels = {"q": {1: "Yes", 2: "No", 3: "Don't know"}}
+    pyreadstat.write_sav(
+        pd.DataFrame({"q": [1, 2, 3]}), tmp_path / "d.sav", variable_value_labels=labels
+    )
+    with pytest.raises(ValueError, match="3 = Don't know"):
+        cl.read_table(tmp_path / "d.sav")

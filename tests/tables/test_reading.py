@@ -242,7 +242,7 @@ def test_encodings_that_spreadsheets_save(encoding, tmp_path):
             ["2024-01-31T09:00+01:00", "2024-01-31T08:30Z"],
             pd.to_datetime(["2024-01-31 08:00Z", "2024-01-31 08:30Z"]),
         ),
-        (["9:05", "25:00:30"], pd.to_timedelta(["09:05:00", "25:00:30"])),
+        (["9:05:00", "25:00:30"], pd.to_timedelta(["09:05:00", "25:00:30"])),
     ],
 )
 def test_values_as_people_write_them(cells, values, tmp_path):

@@ -1,5 +1,5 @@
 # The versions of requirements.lock, for --sdm conda. A test keeps the two alike.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python=3.11
   - pip
