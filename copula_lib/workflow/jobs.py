@@ -1,5 +1,6 @@
 """What each job does. Each imports only what it needs, since there may be hundreds of them."""
 
+import gc
 import json
 import os
 import shutil
@@ -16,6 +17,7 @@ from copula_lib.workflow.runs import INDEX, read_plan
 
 Json = dict[str, Any]
 _KEEP_UNFINISHED_SECONDS = 30 * 86_400  # a killed run's jobs may still be waiting in a queue
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000  # at Python's 700, an eighth of drawing goes on collecting
 
 
 @contextmanager
@@ -139,6 +141,7 @@ class StepJob:
         from copula_lib.workflow.planning import present_key
         from copula_lib.workflow.steps import files_under
 
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         spec, record, whole = self.spec, self.step.record(), present_key(self.spec)
         new: dict[str, Path] = {}
         kept, parts = dict[str, Any](), {}
