@@ -24,5 +24,6 @@ dependencies:
       - pyyaml==6.0.5
       - rich==15.0.0
       - scipy==1.17.1
+      - seaborn==0.13.2
       - snakemake==9.27.2
       - typer==0.35.0
