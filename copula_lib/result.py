@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -58,6 +59,13 @@ def rescaled(quantity: Quantity, source: str, target: str) -> Quantity:
         se /= pace * math.sqrt(height**2 - ends[0] ** 2) or math.nan
         ends = [math.asin(end / height) / pace for end in ends]
     return Quantity(target, ends[0], se, ends[1], ends[2], status)
+
+
+def notebook_html(headline: str, table: pd.DataFrame, notes: Iterable[str] = ()) -> str:
+    """The classes keep a notebook's MathJax from reading dollar signs as mathematics."""
+    first, *rest = (f"<p>{html.escape(line)}</p>" for line in (headline, *notes))
+    body = table.to_html(max_rows=60, max_cols=20, border=0)
+    return f'<div class="tex2jax_ignore mathjax_ignore">{first}{body}{"".join(rest)}</div>'
 
 
 class Result(ABC):
@@ -148,3 +156,6 @@ class Result(ABC):
 
     def __repr__(self) -> str:
         return "\n".join([self._headline(), str(self._table()), *self.notes()])
+
+    def _repr_html_(self) -> str:
+        return notebook_html(self._headline(), self._table(), self.notes())

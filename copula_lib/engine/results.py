@@ -11,6 +11,7 @@ import pandas as pd
 from copula_lib.engine.manifest import read_manifest
 from copula_lib.engine.seeds import Json
 from copula_lib.engine.summary import COLUMNS
+from copula_lib.result import notebook_html
 from copula_lib.tables.writing import read_result
 
 # Version 1 had one estimand to a study, and no column for it.
@@ -76,6 +77,9 @@ class StudyResults:
             f"Study {self.manifest['name']}: {cells:,} cells over {', '.join(self.keys)}; "
             f"{self.manifest['study']['replicates']:,} replicates; methods {', '.join(self.labels)}"
         )
+
+    def _repr_html_(self) -> str:
+        return notebook_html(repr(self), self.summary)
 
 
 def load_results(folder: str | os.PathLike[str]) -> StudyResults:
