@@ -1,5 +1,6 @@
 # Every choice of every study. A file given with --configfile changes only the keys that it names:
-# mappings merge, and lists are replaced.
+# mappings merge, and lists are replaced. docs/figures.md explains each study's figures, tables and
+# labels; an `optional` figure makes do with whatever grid and methods you choose.
 
 seed: 2013
 results: results              # output folder
@@ -12,6 +13,7 @@ figures:
   font_size: 8                # points
   formats: [pdf, png]         # also svg
   dpi: 170
+  grey: false
 
 # Gerard's study. The estimand is on the scale, rho or tau, in which the strength is given.
 comparison:
@@ -28,6 +30,40 @@ comparison:
   # Also polychoric, gibbs, and your own: see docs/own-estimator.md. Relative precision is measured
   # against the first.
   methods: [genest, polyserial, hoff]
+  labels: &copula_labels
+    family: &families {normal: Normal, t: t, frank: Frank, clayton: Clayton, gumbel: Gumbel, joe: Joe}
+    scale: &scales {rho: ρ, tau: τ}
+    margin: &margins {cauchy: Cauchy, bernoulli: Bernoulli, poisson: Poisson}
+    partner: *margins
+  key_labels: &copula_keys {family: Copula, scale: Scale, strength: Strength, margin: Margin, partner: Partner}
+  phrases: &copula_phrases
+    family: "{family}"
+    strength: "{scale} = {strength}"
+    margin: "{margin} margin"
+    partner: "{partner} partner"
+  figures:
+    - {kind: overview, y: &copula [family, scale, strength], columns: margin,
+       pick: {n: largest, partner: first}, optional: true}
+    - &by_margins {measures: bias, x: n, columns: *copula, each: [margin, partner], optional: true}
+    - {<<: *by_margins, measures: rmse}
+    - {<<: *by_margins, measures: coverage}
+    - {<<: *by_margins, measures: [], kind: distributions}
+    - {kind: differences, measures: mse, x: n, columns: *copula, pick: {margin: first, partner: first},
+       optional: true}
+    - {kind: zip, columns: *copula, pick: {strength: largest}, optional: true}
+    - &talk                   # Gerard's two slides
+      name: talk_misspecified
+      title: Misspecified copulas, normal margin
+      where: {strength: 0.9, margin: normal}
+      without: {family: normal}
+      pick: {partner: first}
+      methods: [genest, polyserial, hoff]
+      measures: [bias, rmse]
+      x: n
+      columns: *copula
+      optional: true
+    - {<<: *talk, name: talk_cauchy, title: "Normal copula, Cauchy margin",
+       where: {family: normal, margin: cauchy}, without: {}}
 
 # Liseo's conditional curves.
 conditional:
@@ -37,6 +73,21 @@ conditional:
   trend: 1.0                  # how far both means move across the covariate, in standard deviations
   n: [250, 1000, 2500]
   methods: [gp, betel, spline]
+  labels:
+    family: *families
+    measure: {ise: Integrated squared error}
+  key_labels: {family: Copula, curve: Curve}
+  phrases: {curve: "{curve} curve"}
+  figures:
+    - &by_curve {measures: coverage, x: n, xscale: log, rows: family, columns: curve,
+       title: Conditional Kendall's τ, optional: true}
+    - {<<: *by_curve, measures: ise, yscale: log, ylabel: ISE}
+    - {<<: *by_curve, measures: band_width}
+  tables:
+    - {measures: ise, name: ise_x1000, factor: 1000, optional: true}
+    - {measures: coverage, optional: true}
+    - {measures: band_width, optional: true}
+    - {measures: failure_rate, optional: true}
 
 # Posteriors for Spearman's rho; part of the target `conditional`.
 unconditional:
@@ -46,6 +97,14 @@ unconditional:
     - {family: clayton, tau: [0.2, 0.5, 0.7]}
   n: [50, 200, 1000]
   methods: [abc, el, betel, el_published, betel_published]
+  labels: {family: *families, scale: *scales}
+  key_labels: {family: Copula, scale: Scale, strength: Strength}
+  phrases: {family: "{family}", strength: "{scale} = {strength}"}
+  figures:
+    - &by_copula {measures: coverage, x: n, columns: *copula, title: Posteriors for Spearman's ρ,
+       optional: true}
+    - {<<: *by_copula, measures: interval_length}
+    - {<<: *by_copula, measures: rmse}
 
 # Any other study: a design, a grid and methods. See docs/own-study.md.
 studies:
@@ -57,12 +116,57 @@ studies:
     replicates: 200
     methods: [rank_likelihood, pairwise, pairwise_normal]
     each_estimand: false      # the summary pools the 15 correlations
+    labels:
+      outliers: {0: no outliers, 0.05: 5% outliers}
+      gaps: {0: no gaps, 0.3: 30% gaps}
+      mechanism: {mcar: MCAR, mar: MAR}
+    key_labels: {rho: ρ, outliers: Outliers, gaps: Gaps, mechanism: Mechanism}
+    figures:
+      - {kind: overview, measures: [bias, rmse, coverage], columns: n, optional: true}
+      - {kind: differences, measures: mse, x: n, optional: true}
 
 # Hoff's analysis of the 1994 General Social Survey.
 survey:
   chains: 4
   draws: 5000                 # for each chain
   level: 0.95                 # of the intervals and the graph
+  figures:
+    - function: copula_lib.studies.survey_exhibits:margins
+      caption: The marginal distribution of each variable of the 1994 General Social Survey.
+    - function: copula_lib.studies.survey_exhibits:classical_regressions
+      caption: Two regressions that disagree on whether income and children are related.
+    - function: copula_lib.studies.survey_exhibits:intervals
+      name: correlation_intervals
+      options: {name: correlation}
+      caption: Posterior means and credible intervals of the latent correlations.
+    - function: copula_lib.studies.survey_exhibits:intervals
+      name: regression_intervals
+      options: {name: regression}
+      caption: Posterior means and credible intervals of the latent regression coefficients.
+    - function: copula_lib.studies.survey_exhibits:heat_map
+      caption: The posterior mean of the correlation matrix.
+    - function: copula_lib.studies.survey_exhibits:graph
+      caption: The pairs whose partial correlation has an interval that leaves out zero.
+    - function: copula_lib.studies.survey_exhibits:check
+      name: check_degree
+      options: {name: check_degree}
+      caption: Observed and predicted shares of each degree, given parents' income.
+    - function: copula_lib.studies.survey_exhibits:check
+      name: check_income
+      options: {name: check_income}
+      caption: Observed and predicted mean income, given degree and parents' income.
+  tables:
+    - &survey_table
+      function: copula_lib.studies.survey_exhibits:table
+      name: classical_regressions
+      options: {name: classical_regressions}
+      caption: A linear regression of income, and a Poisson regression of the number of children.
+    - {<<: *survey_table, name: correlation, options: {name: correlation},
+       caption: "Latent correlations: posterior mean, sd and credible interval, R-hat and Monte Carlo error."}
+    - {<<: *survey_table, name: regression, options: {name: regression},
+       caption: "Latent regressions: posterior mean, sd and credible interval, R-hat and Monte Carlo error."}
+    - {<<: *survey_table, name: partial_correlation, options: {name: partial_correlation},
+       caption: "Partial correlations: posterior mean, sd and credible interval, R-hat and Monte Carlo error."}
 
 examples:
   opening:                    # one normal-copula sample, through each pair of margins
@@ -73,3 +177,8 @@ examples:
   # the options of the reader: see docs/files.md.
   analyses:
     - {name: blood_pressure, file: blood_pressure, x: bmi, y: systolic, given: age, measure: spearman}
+  figures:
+    - function: copula_lib.studies.example_exhibits:opening
+      caption: "One copula sample through several margins: Pearson's correlation moves, and Kendall's tau does not."
+    - function: copula_lib.studies.example_exhibits:analyses    # one for each
+      caption: Dependence against the covariate by each method, with pointwise and simultaneous 95% bands.

@@ -1,10 +1,30 @@
 """The figures and tables of one result folder, each of which can be made alone."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from copula_lib.engine.seeds import Json
+import pandas as pd
+
+from copula_lib.engine.fingerprint import checksum, code_of, fingerprint
+from copula_lib.engine.loading import load_function
+from copula_lib.engine.manifest import read_manifest
+from copula_lib.engine.results import StudyResults
+from copula_lib.engine.seeds import Json, digest
+from copula_lib.paper import writers
+from copula_lib.paper.checks import check_selections
+from copula_lib.paper.defaults import default_figures, default_tables
+from copula_lib.paper.digits import with_error
+from copula_lib.paper.latex import latex
+from copula_lib.paper.selection import filtered, picked, varying
+from copula_lib.paper.settings import FigureSpec, Presentation, Spec, Style, TableSpec, traceable
+from copula_lib.paper.sheets import selections, sheet
+from copula_lib.paper.source import NotKept, Source
+from copula_lib.paper.views import views
+from copula_lib.paper.words import Words
+from copula_lib.tables.atomic import write_text
 
 
 class Exhibit(NamedTuple):
@@ -13,5 +33,136 @@ class Exhibit(NamedTuple):
     write: Callable[[Path], None]  # under figures/ or tables/ of this folder
 
 
+def _content(rows: pd.DataFrame, words: Words) -> list[Any]:
+    """The numbers, and the words for the keys and values that are among them."""
+    shown = words.shown.model_dump(include={"key_labels", "phrases"})
+    texts = [key for key in rows if rows[key].dtype.kind == "O"]
+    labels = [
+        [words.value(key, each) for each in rows[key].unique()]
+        for key in texts
+        if key != "reference"
+    ]
+    labelled = [sorted({*words.shown.labels.get(key, ())} & {*rows[key].unique()}) for key in texts]
+    return [
+        pd.util.hash_pandas_object(rows, index=False).tolist(),
+        list(rows),
+        labels,
+        labelled,
+        shown,
+    ]
+
+
+def _figures(source: Source, spec: FigureSpec, words: Words, style: Style) -> Iterator[Exhibit]:
+    for view in views(source, spec, words):
+        reference = view.spec.reference and words.value("method", view.spec.reference)
+        said = [view.spec.model_dump(), style.model_dump(), view.fixed, [*words.methods], reference]
+        key = digest(said, _content(view.data, words))
+        yield Exhibit(f"figures/{view.name}", key, partial(writers.write_view, view, style))
+
+
+def _tables(source: Source, spec: TableSpec, words: Words, style: Style) -> Iterator[Exhibit]:
+    study = source.results.manifest["name"]
+    for name, rows in selections(source, spec):
+
+        def write(to: Path, name: str = name, rows: pd.DataFrame = rows) -> None:
+            writers.write_sheet(sheet(spec, rows, source, words), name, spec, study, style, to)
+
+        said = [spec.model_dump(), writers.table_width(spec, style), study, source.replicates]
+        estimands = source.summary["estimand"].nunique()
+        yield Exhibit(f"tables/{name}", digest(said, estimands, _content(rows, words)), write)
+
+
+def _numbers(source: Source, shown: Presentation) -> Exhibit:
+    lines = []
+    for name, selection in shown.numbers.items():
+        rows = picked(filtered(source.summary, selection), selection)
+        if len(rows) != 1:
+            loose = ", ".join(varying(rows, [*source.ids, "measure"]))
+            raise ValueError(
+                f"numbers.{name} must be one value, not {len(rows)}"
+                + f"; settle {loose}" * bool(loose)
+            )
+        value, error = with_error(rows["value"].item(), rows["mcse"].item())
+        for command, text in ((name, value), (f"{name}MCSE", error.strip("()"))):
+            lines.append(rf"\newcommand{{\{command}}}{{{latex(text)}}}" + "\n")
+    text = "".join(lines)
+    return Exhibit(
+        "tables/numbers", digest(text), lambda to: write_text(to / "tables/numbers.tex", text)
+    )
+
+
+def _own(folder: Path, manifest: Json, spec: Spec, style: Style) -> Exhibit:
+    """A function may read any result, so its key holds them all."""
+    given = StudyResults(folder, manifest) if "study" in manifest else folder
+    entry = str(spec.function)
+
+    def make() -> Any:
+        return load_function(entry)(given, **spec.options)
+
+    tables = sorted([*folder.glob("*.csv"), *folder.glob("analyses/*.csv")])
+    results = [manifest["config"], *map(checksum, tables)]
+    code = code_of(fingerprint({"own": [traceable(entry)]}))
+    if isinstance(spec, FigureSpec):
+        key = digest(spec.model_dump(), style.model_dump(), results, code)
+        return Exhibit(
+            f"figures/{spec.name}", key, partial(writers.write_own_figures, make, spec, style)
+        )
+    assert isinstance(spec, TableSpec)
+    key = digest(spec.model_dump(), writers.table_width(spec, style), results, code)
+    write = partial(writers.write_own_table, make, spec, manifest["name"], style)
+    return Exhibit(f"tables/{spec.name}", key, write)
+
+
+@contextmanager
+def _blaming(what: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{what}: {error}") from error
+
+
+def _of_results(source: Source, spec: Any, words: Words, style: Style) -> list[Exhibit]:
+    is_figure = isinstance(spec, FigureSpec)
+    with _blaming(f"{'figures' if is_figure else 'tables'}/{spec.name}"):
+        try:
+            found = list((_figures if is_figure else _tables)(source, spec, words, style))
+        except NotKept:
+            if not spec.optional:
+                raise
+            return []
+        if not found and not spec.optional:
+            raise ValueError("the results hold no value for these measures, methods and cells")
+    return found
+
+
+def _listed(folder: Path, shown: Presentation, style: Style) -> Iterator[Exhibit]:
+    manifest = read_manifest(folder)
+    specs: Sequence[Spec] = [*(shown.figures or ()), *(shown.tables or ())]
+    yield from (_own(folder, manifest, spec, style) for spec in specs if spec.function)
+    if "study" not in manifest:
+        return
+    source = Source(StudyResults(folder, manifest))
+    words, summary = Words(shown, source.results.labels), source.summary
+    known = {key: summary[key].unique().tolist() for key in (*source.ids, "measure")}
+    cells = summary[source.ids].drop_duplicates().to_dict("records")
+    check_selections(manifest["name"], shown, known, cells)
+    for spec in (
+        *(default_figures(source) if shown.figures is None else shown.figures),
+        *(default_tables(source) if shown.tables is None else shown.tables),
+    ):
+        if not spec.function:
+            yield from _of_results(source, spec, words, style)
+    if shown.numbers:
+        yield _numbers(source, shown)
+
+
 def exhibits(folder: Path, presentation: Json, style: Json) -> Iterator[Exhibit]:
-    yield from ()
+    """All are listed before any is drawn, so that a mistake in the last costs no time."""
+    found = list(
+        _listed(folder, Presentation.model_validate(presentation), Style.model_validate(style))
+    )
+    names = [each.name.casefold() for each in found]
+    for exhibit in found:
+        if names.count(exhibit.name.casefold()) > 1:
+            raise ValueError(f"two exhibits would be written to {exhibit.name}; rename one")
+    return (each._replace(write=_blaming(each.name)(each.write)) for each in found)

@@ -47,7 +47,27 @@ def band_legend(figure: Figure, level: float) -> None:
 
 @themed
 def curve(result: Any, level: float = 0.95) -> Figure:
-    """A `Curve` against its covariate; with several, against each while the others stay central."""
+    """Draw a curve against each covariate, while any others stay central.
+
+    Parameters
+    ----------
+    result : Curve
+        From `conditional_dependence`.
+    level : float
+        The probability of the bands.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import copula_lib as cl
+    >>> data = cl.dataset("blood_pressure")
+    >>> fit = cl.conditional_dependence(data["bmi"], data["systolic"], data["age"], seed=1)
+    >>> curve(fit).axes[0].get_xlabel()
+    'age'
+    """
     count = len(result.covariates)
     centres = {each.name: each.grid(3)[len(each.grid(3)) // 2] for each in result.covariates}
     figure, all_axes = panels(count, 1, 0.45 if count == 1 else 0.28, sharey=True)

@@ -2,15 +2,18 @@
 
 from typing import Any
 
+import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from copula_lib.extended_rank.posterior import RankPosterior
+from copula_lib.plots.text import text_width
 from copula_lib.plots.theme import (
     BLUE,
     GREY,
     RED,
+    blank,
     headline,
     legend,
     panels,
@@ -32,7 +35,24 @@ def _short(name: Any) -> str:
 
 @themed
 def intervals(table: Any) -> Figure:
-    """Means and intervals from `summary()`, `regression()` or `partial_correlation()`."""
+    """Draw posterior means with their intervals; of more than 60, the largest.
+
+    Parameters
+    ----------
+    table : RankPosterior or DataFrame
+        A posterior, or its `summary()`, `regression()` or `partial_correlation()`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import copula_lib as cl
+    >>> posterior = cl.rank_likelihood(cl.dataset("gss1994")[["INC", "DEG", "AGE"]], seed=1)
+    >>> intervals(posterior).axes[0].get_yticklabels()[0].get_text()
+    'INC and DEG'
+    """
     table = table if isinstance(table, pd.DataFrame) else table.summary()
     shown = table[table["mean"].abs().rank(ascending=False, method="first") <= _MOST_INTERVALS]
     is_regression = "response" in table
@@ -46,7 +66,14 @@ def intervals(table: Any) -> Figure:
     colors = np.where((shown["lower"] > 0) | (shown["upper"] < 0), BLUE, GREY)
     axes.axvline(0, color="black", linewidth=0.6)
     axes.hlines(range(len(shown)), shown["lower"], shown["upper"], colors)
-    axes.scatter(shown["mean"], range(len(shown)), color=colors, s=10)
+    axes.scatter(
+        shown["mean"],
+        range(len(shown)),
+        10,
+        np.where(colors == BLUE, BLUE, "white"),
+        edgecolors=colors,
+        zorder=3,
+    )
     axes.set_yticks(range(len(shown)), labels)
     axes.set(
         ylim=(len(shown) - 0.5, -0.5),
@@ -57,7 +84,10 @@ def intervals(table: Any) -> Figure:
     legend(
         figure,
         ["Interval leaves out zero", "Interval holds zero"],
-        [{"color": BLUE}, {"color": GREY}],
+        [
+            {"color": BLUE, "marker": "o"},
+            {"color": GREY, "marker": "o", "markerfacecolor": "white"},
+        ],
     )
     return figure
 
@@ -80,10 +110,28 @@ def _as_matrix(table: pd.DataFrame) -> pd.DataFrame:
 
 @themed
 def heat_map(result: Any) -> Figure:
-    """The correlation matrix of a posterior or of `mixed_correlation`, or a table of its pairs."""
+    """Draw a correlation matrix.
+
+    Parameters
+    ----------
+    result : RankPosterior, MixedCorrelation or DataFrame
+        A table is square, or has a row for each pair.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import copula_lib as cl
+    >>> fit = cl.mixed_correlation(cl.dataset("gss1994"))
+    >>> heat_map(fit).axes[0].images[0].get_array().shape
+    (7, 7)
+    """
     matrix = _as_matrix(result if isinstance(result, pd.DataFrame) else result.matrix)
     names, values = list(matrix.columns), matrix.to_numpy()
-    figure, ((axes,),) = panels(1, 1, 0.68)
+    figure = blank(0.8 * mpl.rcParams["figure.figsize"][0])
+    axes = figure.subplots()
     figure.colorbar(
         axes.imshow(values, cmap="RdBu", vmin=-1, vmax=1), label="Correlation", shrink=0.8
     )
@@ -93,13 +141,18 @@ def heat_map(result: Any) -> Figure:
     )
     axes.set_yticks(ticks, [_short(names[k]) for k in ticks])
     axes.spines[:].set_visible(False)
-    for (i, j), value in np.ndenumerate(values if len(names) <= 12 else []):
+    fits = len(names) * text_width("-0.00", "x-small") < 0.6 * figure.get_figwidth()
+    size = (
+        "medium" if len(names) * text_width("-0.00") < 0.55 * figure.get_figwidth() else "x-small"
+    )
+    for (i, j), value in np.ndenumerate(values if fits else []):
         axes.text(
             j,
             i,
             "" if np.isnan(value) else f"{value:.2f}",
             ha="center",
             va="center",
+            fontsize=size,
             color="white" if abs(value) > 0.6 else "black",
         )
     return figure
@@ -107,10 +160,25 @@ def heat_map(result: Any) -> Figure:
 
 @themed
 def graph(result: Any, level: float | None = None) -> Figure:
-    """The conditional dependence graph; an edge's width is its partial correlation.
+    """Draw the conditional dependence graph; an edge's width is its partial correlation.
 
-    `result` is a posterior, whose `graph(level)` is drawn; or such a graph; or the table of
-    `partial_correlation()`, whose own intervals then decide.
+    Parameters
+    ----------
+    result : RankPosterior, networkx.Graph or DataFrame
+        A table is that of `partial_correlation()`, whose own intervals decide the edges.
+    level : float, optional
+        For a posterior, the level of its `graph`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import copula_lib as cl
+    >>> posterior = cl.rank_likelihood(cl.dataset("gss1994")[["INC", "DEG", "AGE"]], seed=1)
+    >>> [node.get_text() for node in graph(posterior).axes[0].texts]
+    ['INC', 'DEG', 'AGE']
     """
     if isinstance(result, RankPosterior):
         result = result.graph(level)
@@ -124,14 +192,15 @@ def graph(result: Any, level: float | None = None) -> Figure:
     angles = np.pi / 2 - 2 * np.pi * np.arange(len(names)) / len(names)
     places = dict(zip(names, np.column_stack([np.cos(angles), np.sin(angles)]), strict=True))
     looks = [{"color": BLUE, "linestyle": "-"}, {"color": RED, "linestyle": "--"}]
-    figure, ((axes,),) = panels(1, 1, 0.6)
+    figure = blank(0.6 * mpl.rcParams["figure.figsize"][0] + 0.8)
+    axes = figure.subplots()
     for first, second, size in edges:
         ends = np.array([places[first], places[second]])
         axes.plot(*ends.T, linewidth=0.4 + 7 * abs(size), **looks[int(size < 0)])
     for name, angle in zip(names, angles, strict=True):
         if len(names) <= 16:
             box = {"boxstyle": "round,pad=0.4", "facecolor": "white", "edgecolor": GREY}
-            axes.text(*places[name], wrap(name, 0.17), ha="center", va="center", bbox=box)
+            axes.text(*places[name], wrap(name, 0.2), ha="center", va="center", bbox=box)
         else:
             turn = {"rotation": np.degrees(angle), "rotation_mode": "anchor", "fontsize": "x-small"}
             axes.text(*1.02 * places[name], _short(name), va="center", **turn)
@@ -143,7 +212,23 @@ def graph(result: Any, level: float | None = None) -> Figure:
 
 @themed
 def traces(posterior: Any) -> Figure:
-    """Every chain's draws, for the correlations with the highest R-hat."""
+    """Draw every chain, for the six correlations with the highest R-hat.
+
+    Parameters
+    ----------
+    posterior : RankPosterior
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import copula_lib as cl
+    >>> posterior = cl.rank_likelihood(cl.dataset("gss1994")[["INC", "DEG", "AGE"]], seed=1)
+    >>> len(traces(posterior).axes)
+    3
+    """
     worst = posterior.summary().nlargest(_MOST_TRACES, "rhat")
     figure, grid = panels(len(worst), 1, 0.14, sharex=True)
     stride = -(-posterior.pairs.shape[2] // 2000)
@@ -161,7 +246,25 @@ def traces(posterior: Any) -> Figure:
 
 @themed
 def predictive_check(check: pd.DataFrame) -> Figure:
-    """The table of `predictive_check()`: what was observed, over what the model predicts."""
+    """Draw what was observed over what the model predicts, with a panel for each group.
+
+    Parameters
+    ----------
+    check : DataFrame
+        From a posterior's `predictive_check()`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import copula_lib as cl
+    >>> posterior = cl.rank_likelihood(cl.dataset("gss1994")[["INC", "DEG", "AGE"]], seed=1)
+    >>> check = posterior.predictive_check("INC", ["DEG"], "mean", seed=1)
+    >>> predictive_check(check).get_supylabel()
+    'Mean of INC'
+    """
     column, is_mean = check.index.names[-1], (check.index.get_level_values(-1) == "mean").all()
     if is_mean and check.index.nlevels > 1:
         check = check.droplevel(-1)
@@ -174,7 +277,7 @@ def predictive_check(check: pd.DataFrame) -> Figure:
         raise ValueError(
             f"a figure holds {_MOST_PANELS} groups, not {len(groups)}; give fewer columns"
         )
-    figure, all_axes = wrapped_panels(len(groups), 3, 0.24, sharex=True, sharey=True)
+    figure, all_axes, share = wrapped_panels(len(groups), 1.6, 0.22, share=True)
 
     def shown(value: Any) -> str:
         return f"{value:g}" if isinstance(value, float) else _short(value)
@@ -186,7 +289,7 @@ def predictive_check(check: pd.DataFrame) -> Figure:
         axes.plot(x, rows["empirical"], "o", color="black")
         named = zip(outer, key if isinstance(key, tuple) else [key], strict=True)
         axes.set_title(
-            wrap(", ".join(f"{_short(name)} = {shown(value)}" for name, value in named), 0.3)
+            wrap(", ".join(f"{_short(name)} = {shown(value)}" for name, value in named), share)
         )
         ticks = range(0, len(values), -(-len(values) // 8))
         labels = [shown(values[k]) for k in ticks]

@@ -1,11 +1,13 @@
 """The look that all figures share, and how they are saved."""
 
-import textwrap
+import io
+import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import wraps
-from itertools import cycle
+from itertools import count
 from pathlib import Path
 from typing import Any, ParamSpec
 
@@ -14,9 +16,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from copula_lib.plots.text import broken, text_height, text_width
+from copula_lib.plots.text import wrap as wrap
 from copula_lib.tables.atomic import whole_file
 
-Figures = Iterator[tuple[str, Figure]]
 Arguments = ParamSpec("Arguments")
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart, and two of Tol's colours.
@@ -29,30 +32,56 @@ BLUE, ORANGE, GREEN, RED, PINK, SKY = (
     "#56B4E9",
 )
 GREY = "#777777"
-_LOOKS = list(
-    zip(
-        [BLUE, ORANGE, GREEN, PINK, RED, SKY, "#000000", "#999933", "#882255"],
-        "os^DvP*X<",
-        strict=True,
-    )
-)
-_OWN_LOOK = {"hoff": 0, "genest": 1, "polyserial": 2, "polychoric": 3, "gibbs": 5}
-_OWN_LOOK |= {
-    "gp": 0,
-    "betel": 4,
-    "spline": 2,
-    "abc": 6,
-    "el": 0,
-    "el_published": 5,
-    "betel_published": 1,
+_COLOURS = [BLUE, ORANGE, GREEN, PINK, RED, SKY, "#000000", "#999933", "#882255"]
+_MARKERS = "os^DvP*X<"
+_DASHES = [
+    (),
+    (4, 1.5),
+    (1, 1),
+    (5, 1, 1, 1),
+    (8, 2),
+    (3, 1, 1, 1, 1, 1),
+    (1, 2.5),
+    (6, 1, 3, 1),
+    (2, 2),
+]
+_OWN_LOOK = {
+    **{"hoff": 0, "genest": 1, "polyserial": 2, "polychoric": 3, "averaged": 4, "gibbs": 5},
+    **{"gp": 0, "spline": 2, "betel": 4},
+    **{"el": 0, "betel_published": 1, "el_published": 5, "abc": 6},
+    **{"rank_likelihood": 0, "pairwise": 1, "pairwise_normal": 2},
 }
+_LEGEND_KEY = 4.6  # in font sizes: an entry's sample line, and the gaps on both sides of its text
 _UNDATED: dict[str, dict[str, Any]] = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}}
 _style: ContextVar[dict[str, Any] | None] = ContextVar("style", default=None)
 
 
 @contextmanager
 def styled(width: float = 6.5, font: str = "DejaVu Sans", font_size: float = 8) -> Iterator[None]:
-    """Sets the width in inches and the font of the figures that are made inside it."""
+    """Set the width and the font of the figures that are made inside a `with` block.
+
+    Parameters
+    ----------
+    width : float
+        In inches.
+    font : str
+        An installed family, or "serif" or "sans-serif".
+    font_size : float
+        In points.
+
+    Returns
+    -------
+    context manager
+
+    Examples
+    --------
+    >>> import copula_lib as cl
+    >>> from copula_lib import plots
+    >>> with styled(width=3.3):
+    ...     figure = plots.heat_map(cl.mixed_correlation(cl.dataset("gss1994")))
+    >>> float(figure.get_figwidth())
+    3.3
+    """
     settings: Any = {
         "figure.figsize": (width, 0.6 * width),
         "font.family": [font, "DejaVu Sans"],
@@ -69,6 +98,9 @@ def styled(width: float = 6.5, font: str = "DejaVu Sans", font_size: float = 8) 
         "lines.linewidth": 1.1,
         "lines.markersize": 3,
         "legend.frameon": False,
+        "legend.handlelength": 2.8,  # long enough to show a pattern of dashes
+        "legend.handletextpad": 0.5,
+        "legend.columnspacing": 1.2,
         "text.parse_math": False,  # a $ in a column's name is a dollar sign
         "text.usetex": False,
         "axes.formatter.use_mathtext": False,  # which would then show as its source
@@ -89,7 +121,7 @@ class StyledFigure(Figure):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._style: Any = _style.get()
+        self._style: Any = {key: mpl.rcParams[key] for key in _style.get() or ()}
 
     def draw(self, renderer: Any) -> None:
         with mpl.rc_context(self._style):
@@ -98,6 +130,11 @@ class StyledFigure(Figure):
     def savefig(self, *args: Any, **kwargs: Any) -> None:
         with mpl.rc_context(self._style):
             super().savefig(*args, **kwargs)
+
+    def _repr_png_(self) -> bytes:
+        """A notebook shows a plain Figure only once pyplot has set up its backend."""
+        self.savefig(image := io.BytesIO(), format="png", dpi=120)
+        return image.getvalue()
 
 
 def themed(draw: Callable[Arguments, Any]) -> Callable[Arguments, Any]:
@@ -113,66 +150,117 @@ def themed(draw: Callable[Arguments, Any]) -> Callable[Arguments, Any]:
     return wrapper
 
 
+def blank(height: float) -> Figure:
+    """An empty figure of the style's width; `height` is in inches."""
+    return StyledFigure((mpl.rcParams["figure.figsize"][0], height), layout="constrained")
+
+
+def _blank_for_rows(rows: int, height: float) -> Figure:
+    """A narrow figure's rows are as high as a wide one's, since its text is no smaller."""
+    width, margin = mpl.rcParams["figure.figsize"][0], 0.1 * mpl.rcParams["font.size"]
+    return blank(rows * height * max(width, 6.5 * margin) + margin)
+
+
 def panels(rows: int, columns: int, height: float, **shared: Any) -> tuple[Figure, np.ndarray]:
     """A grid of axes; `height` is that of one row, as a share of the figure's width."""
-    width, margin = mpl.rcParams["figure.figsize"][0], 0.1 * mpl.rcParams["font.size"]
-    figure = StyledFigure(
-        (width, rows * height * max(width, 6.5 * margin) + margin), layout="constrained"
-    )
+    figure = _blank_for_rows(rows, height)
     return figure, figure.subplots(rows, columns, squeeze=False, **shared)
 
 
+def draw_plot(plot: Any, figure: Figure) -> None:
+    """Compile a `seaborn.objects.Plot` on the figure, in our style and not in seaborn's."""
+    ours = {key: mpl.rcParams[key] for key in plot.config.theme}
+    with warnings.catch_warnings():  # seaborn 0.13 passes arguments that pandas 3 is retiring
+        warnings.filterwarnings("ignore", category=DeprecationWarning, module="seaborn")
+        plot.theme(ours).on(figure).plot()
+
+
 def wrapped_panels(
-    count: int, most_columns: int, height: float, **shared: Any
-) -> tuple[Figure, np.ndarray]:
-    """`count` axes in reading order, in rows that are as even as may be."""
-    rows = -(-count // most_columns)
-    figure, axes = panels(rows, -(-count // rows), height, **shared)
-    for spare in axes.flat[count:]:
-        spare.set_visible(False)
-    for above in axes.flat[max(count - axes.shape[1], 0) : count]:
-        above.xaxis.set_tick_params(labelbottom=True)
-    return figure, axes.ravel()[:count]
+    number: int, least_width: float, height: float, share: bool = False
+) -> tuple[Figure, list[Any], float]:
+    """Axes in reading order, in even rows; and the share of the figure's width that each has."""
+    import seaborn.objects as so  # half a second, which most figures of a result can do without
 
-
-def wrap(text: Any, share: float = 1.0) -> str:
-    """Break text into lines that fit a share of the figure's width."""
-    letters = share * mpl.rcParams["figure.figsize"][0] * 115 / mpl.rcParams["font.size"]
-    return textwrap.fill(str(text), max(8, int(letters)), max_lines=4, placeholder="...")
+    room = mpl.rcParams["figure.figsize"][0] * 8 / mpl.rcParams["font.size"]
+    rows = -(-number // max(1, int(room / least_width)))
+    columns, figure = -(-number // rows), _blank_for_rows(rows, height)
+    draw_plot(so.Plot().facet(list(range(number)), wrap=columns).share(x=share, y=share), figure)
+    for axes in figure.axes:
+        axes.set_title("")
+        axes.xaxis.label.set_visible(axes.xaxis.label.get_visible() or not share)
+    return figure, figure.axes, 0.8 / columns
 
 
 def headline(figure: Figure, text: str) -> None:
-    figure.suptitle(wrap(text, 0.85))
+    """A title; the figure grows by any lines after the first."""
+    lines = broken(text, 0.96 * figure.get_figwidth(), "large")
+    figure.set_figheight(figure.get_figheight() + text_height(lines.partition("\n")[2], "large"))
+    figure.suptitle(lines)
 
 
 def method_looks(names: Iterable[str]) -> dict[str, dict[str, Any]]:
-    """A built-in method always has the same colour and marker; others take those left over."""
-    names = list(names)
-    own = {name: _OWN_LOOK[name] for name in names if name in _OWN_LOOK}
-    spare = cycle([k for k in range(len(_LOOKS) - 1, -1, -1) if k not in own.values()])
-    chosen = {name: _LOOKS[own[name] if name in own else next(spare)] for name in names}
-    return {
-        name: {"color": color, "marker": marker, "linestyle": ("-", "--", ":")[k // len(_LOOKS)]}
-        for k, (name, (color, marker)) in enumerate(chosen.items())
-    }
+    """A built-in method always has the same colour, marker and dashes; others take those left."""
+    names, size = list(names), len(_COLOURS)
+    owners = {_OWN_LOOK[name]: name for name in reversed(names) if name in _OWN_LOOK}
+    own = {name: k for k, name in owners.items()}
+    spare = (k for k in count() if k not in owners)
+    looks = {}
+    for name in names:
+        lap, k = divmod(own[name] if name in own else next(spare), size)
+        dashes = _DASHES[(k + 2 * lap) % size]
+        looks[name] = {
+            "color": _COLOURS[k],
+            "marker": _MARKERS[(k + lap) % size],
+            "linestyle": (0, dashes) if dashes else "-",
+        }
+    return looks
+
+
+def place_legend(figure: Figure, labels: Sequence[str], handles: Sequence[Any]) -> None:
+    """Below the panels, in as few rows as fit; the figure grows by any rows after the first."""
+    room, key = 0.97 * figure.get_figwidth(), _LEGEND_KEY * mpl.rcParams["font.size"] / 72
+    texts = [broken(label, room - key) for label in labels]
+    for rows in range(1, len(texts) + 1):
+        columns = np.array_split(texts, -(-len(texts) // rows))
+        if sum(key + max(map(text_width, column)) for column in columns) <= room:
+            break
+    line = text_height("x")
+    height = max(sum(text_height(text) + 0.3 * line for text in column) for column in columns)
+    figure.set_figheight(figure.get_figheight() + height - 1.3 * line)
+    figure.legend(handles, texts, loc="outside lower center", ncols=len(columns))
 
 
 def legend(figure: Figure, labels: Sequence[str], looks: Iterable[dict[str, Any]]) -> None:
-    """Below the panels, in room of its own."""
-    size, texts = mpl.rcParams["font.size"], [wrap(label, 0.4) for label in labels]
-    longest = max(len(line) for text in texts for line in text.split("\n"))
-    columns = int(np.clip(115 * figure.get_figwidth() / size // (longest + 7), 1, len(texts)))
-    lines = max(
-        sum(text.count("\n") + 1.4 for text in part) for part in np.array_split(texts, columns)
+    """Each look is the keywords of a line."""
+    place_legend(
+        figure, labels, [Line2D([], [], **{"solid_capstyle": "butt"} | look) for look in looks]
     )
-    figure.set_figheight(figure.get_figheight() + (lines - 1.4) * 1.2 * size / 72)
-    handles = [Line2D([], [], **look) for look in looks]
-    figure.legend(handles, texts, loc="outside lower center", ncols=columns)
 
 
 @themed
-def save(figure: Figure, paths: Sequence[Path], dpi: int = 200) -> None:
-    """Write each file whole, in the format of its suffix, with no date in it."""
+def save(figure: Figure, paths: Sequence[str | os.PathLike[str]], dpi: int = 200) -> None:
+    """Write a figure to files, each whole and with no date in it.
+
+    Parameters
+    ----------
+    figure : matplotlib.figure.Figure
+    paths : list of paths
+        Each suffix, such as ".pdf", ".png" or ".svg", sets the format.
+    dpi : int
+        Dots per inch of a raster.
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save(Figure(), [f"{folder}/empty.pdf"])
+    ...     os.listdir(folder)
+    ['empty.pdf']
+    """
     if engine := figure.get_layout_engine():
         engine.execute(figure)  # once, not again for each format
         figure.set_layout_engine(None)

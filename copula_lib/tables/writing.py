@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,7 +21,32 @@ _LATEX = {char: rf"\{char}" for char in "&%$#_{}"} | {
     "[": "{[}",
     "*": "{*}",
     "\n": " ",
+    "\r": " ",
+    "`": r"\textasciigrave{}",
 }
+# pdflatex knows these letters and signs only as mathematics.
+_GREEK = (
+    "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi o pi rho varsigma "
+    "sigma tau upsilon varphi chi psi omega"
+)
+_GREEK_CAPITALS = (
+    "A B Gamma Delta E Z H Theta I K Lambda M N Xi O Pi P - Sigma T Upsilon Phi X Psi Omega"
+)
+_SIGNS = {"MINUS SIGN": "-", "INFINITY": "infty", "ALMOST EQUAL TO": "approx"}
+_SIGNS |= {"LESS-THAN OR EQUAL TO": "leq", "GREATER-THAN OR EQUAL TO": "geq", "NOT EQUAL TO": "neq"}
+_SIGNS |= {"GREEK PHI SYMBOL": "phi", "GREEK LUNATE EPSILON SYMBOL": "epsilon"}
+_SYMBOLS = {unicodedata.lookup(name): symbol for name, symbol in _SIGNS.items()} | {
+    chr(first + k): symbol
+    for first, symbols in ((0x3B1, _GREEK), (0x391, _GREEK_CAPITALS))
+    for k, symbol in enumerate(symbols.split())
+}
+_LATEX |= {char: rf"$\{name}$" if name[1:] else f"${name}$" for char, name in _SYMBOLS.items()}
+_LATEX |= {  # Greek with accents, which mathematics has no place for
+    char: _LATEX[bare]
+    for char in map(chr, range(0x386, 0x3CF))
+    if (bare := unicodedata.normalize("NFD", char)[0]) in _SYMBOLS
+}
+_LATEX_TABLE = str.maketrans(_LATEX)
 
 
 def _inert(value: Any) -> Any:
@@ -47,13 +73,17 @@ def write_csv(
     write_text(path, csv_text(table, float_format))
 
 
+def latex_text(text: str) -> str:
+    """LaTeX that prints the text as it is."""
+    return re.sub("-(?=-)", "-{}", text.translate(_LATEX_TABLE))
+
+
 def _latex_cell(value: Any) -> str:
     if pd.isna(value):
         return "--"
     if isinstance(value, float):
         value = f"{value:.3f}"
-    text = str(value).translate(str.maketrans(_LATEX))
-    return re.sub(r"^-(?=\d)", "$-$", text)
+    return re.sub(r"^-(?=\d)", "$-$", latex_text(str(value)))
 
 
 def write_latex(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:

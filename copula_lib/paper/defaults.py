@@ -1,0 +1,47 @@
+"""The figures and tables of a study that lists none."""
+
+from copula_lib.paper.measures import TITLES
+from copula_lib.paper.selection import numbered, unsettled
+from copula_lib.paper.settings import FigureSpec, TableSpec
+from copula_lib.paper.source import Source
+from copula_lib.paper.views import best_x
+
+_DRAWN = ("bias", "rmse", "coverage")
+_TABULATED = ("bias", "empirical_se", "rmse", "coverage", "interval_length", "failure_rate")
+_MOST_PANELS = 48  # two pages of each figure; the nested loop and the tables still show every cell
+_MOST_ZIPPED = 4  # panels across
+
+
+def _users_measures(source: Source) -> list[str]:
+    return [each for each in source.summary["measure"].unique() if each not in TITLES]
+
+
+def _firsts(source: Source, keys: list[str], most: int) -> dict[str, str]:
+    """Picks the first value of the last keys, until the others have few enough combinations."""
+    kept = list(keys)
+    while kept and numbered(source.summary, kept).max() >= most:
+        kept.pop()
+    return dict.fromkeys(keys[len(kept) :], "first")
+
+
+def default_figures(source: Source) -> list[FigureSpec]:
+    x = best_x(source.summary, source.keys)
+    others = unsettled(source.summary, source.keys, x)
+    pick = _firsts(source, others, _MOST_PANELS)
+    largest = (
+        {"n": "largest"} if x == ["n"] and source.results.summary["n"].dtype.kind in "if" else {}
+    )
+    specs: list[dict[str, object]] = [
+        {"kind": "overview", "pick": pick | largest},
+        *({"measures": each, "pick": pick} for each in (*_DRAWN, *_users_measures(source))),
+        {"kind": "distributions", "pick": pick},
+        {"kind": "differences", "pick": pick},
+        {"kind": "zip", "pick": _firsts(source, others[1:], _MOST_ZIPPED)},
+        *[{"kind": "nested_loop", "measures": "rmse"}] * bool(others),
+    ]
+    return [FigureSpec.model_validate(spec | {"optional": True}) for spec in specs]
+
+
+def default_tables(source: Source) -> list[TableSpec]:
+    measures = (*_TABULATED, *_users_measures(source))
+    return [TableSpec.model_validate({"measures": each, "optional": True}) for each in measures]

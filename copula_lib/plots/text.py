@@ -1,0 +1,65 @@
+"""Measures text in the current font, and breaks it into lines that fit. Lengths are in inches."""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.cbook import is_math_text
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
+
+_HINTING = 1.05  # on a raster, letters come out up to this much wider
+_LEADING = 1.25  # from one line to the next, in font sizes
+_FORMULA_OR_LETTER = r"\\\$|\$.*?(?<!\\)\$|."
+
+
+def _points(size: str) -> float:
+    return mpl.rcParams["font.size"] * mpl.font_manager.font_scalings[size]
+
+
+@lru_cache(maxsize=4096)
+def _line_width(line: str, points: float, family: tuple[str, ...], is_math: bool) -> float:
+    font = FontProperties(list(family), size=points)
+    return _HINTING * text_to_path.get_text_width_height_descent(line, font, is_math)[0] / 72
+
+
+def text_width(text: str, size: str = "medium") -> float:
+    family, parsed = tuple(mpl.rcParams["font.family"]), mpl.rcParams["text.parse_math"]
+    return max(
+        _line_width(line, _points(size), family, parsed and is_math_text(line))
+        for line in text.split("\n")
+    )
+
+
+def text_height(text: str, size: str = "medium") -> float:
+    return len(text.splitlines()) * _LEADING * _points(size) / 72
+
+
+def broken(text: str, room: float, size: str = "medium") -> str:
+    """Lines end at spaces, or inside a word that is too long; never inside a formula."""
+    if text_width(text, size) <= room:
+        return text
+    pattern = _FORMULA_OR_LETTER if mpl.rcParams["text.parse_math"] else "."
+    words: list[list[str]] = [[]]
+    for piece in re.findall(pattern, text.replace("\n", " ").replace(" = ", "\xa0=\xa0")):
+        if piece == " ":
+            words.append([])
+        else:
+            words[-1].append(piece)
+    lines = [""]
+    for word in words:
+        whole = "".join(word)
+        for k, piece in enumerate([whole] if text_width(whole, size) <= room else word):
+            longer = f"{lines[-1]} {piece}".lstrip() if k == 0 else lines[-1] + piece
+            if lines[-1] and text_width(longer, size) > room:
+                lines.append(piece)
+            else:
+                lines[-1] = longer
+    return "\n".join(line.replace("\xa0", " ").strip() for line in lines)
+
+
+def wrap(text: Any, share: float = 1.0) -> str:
+    """Break text into at most four lines that fit a share of the figure's width."""
+    lines = broken(str(text), share * mpl.rcParams["figure.figsize"][0]).split("\n")
+    return "\n".join(lines if len(lines) <= 4 else [*lines[:3], f"{lines[3][:-3]}..."])
