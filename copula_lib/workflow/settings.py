@@ -11,6 +11,7 @@ from pydantic import AfterValidator, Field, StrictInt
 
 from copula_lib.engine.section import Section, errors_at
 from copula_lib.engine.seeds import Json
+from copula_lib.paper.checks import check_analysis, check_study
 from copula_lib.paper.settings import Presentation, Style
 from copula_lib.studies.settings import CopulaStudy
 from copula_lib.tables.yaml_values import as_typed, with_exponents
@@ -110,9 +111,13 @@ def entry(settings: Settings, name: str) -> Entry:
             if name in CASES:
                 case = CASES[name].model_validate(own)
                 config[name] = case.model_dump(mode="json")
+                check_analysis(name, presentation)
                 return Entry(config, presentation, tasks=tuple(case.tasks()))
             own = TALKS[name].model_validate(own).as_study()
-        return Entry(config, presentation, CopulaStudy.model_validate(own))
+        study = CopulaStudy.model_validate(own)
+    shipped = _defaults()[name] if name in SHIPPED else _defaults()["studies"].get(name, {})
+    check_study(".".join(path), presentation, study, shipped)
+    return Entry(config, presentation, study)
 
 
 def _merged(base: Any, changes: Any) -> Any:
