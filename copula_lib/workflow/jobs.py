@@ -135,13 +135,13 @@ class StepJob:
 
     def present(self) -> None:
         """Only the figures and tables whose own specification, data or code has changed."""
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         from copula_lib.engine.fingerprint import verify
         from copula_lib.engine.seeds import digest
         from copula_lib.paper.exhibits import exhibits
         from copula_lib.workflow.planning import present_key
         from copula_lib.workflow.steps import files_under
 
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         spec, record, whole = self.spec, self.step.record(), present_key(self.spec)
         new: dict[str, Path] = {}
         kept, parts = dict[str, Any](), {}
@@ -164,3 +164,4 @@ class StepJob:
                 parts[exhibit.name] = key, list(files)
             verify(spec["code"])
             self.step.deliver(self.run, whole, new, kept, parts)
+        gc.freeze()  # the process is about to end, and need not collect the figures first
