@@ -17,6 +17,7 @@ from typing import Any
 
 from copula_lib.workflow import planning
 from copula_lib.workflow.files import DEFAULTS
+from copula_lib.workflow.manuscript import require_latex
 from copula_lib.workflow.runs import INDEX, Submitted, run_folder, write_plan
 from copula_lib.workflow.settings import SHIPPED, entry, load_settings, presentation_of
 
@@ -123,18 +124,35 @@ class Head(Submitted):
             dict.fromkeys(each for name in names for each in _TOGETHER.get(name, [name]))
         )
         if self.reporting:
-            return lambda _: [
-                f"{self.results}/{name}/figures" for name in folders if self.ran(name)
-            ]
+            from copula_lib.paper.report import report_files
+
+            ran = [Path(self.results, name) for name in folders if self.ran(name)]
+            return lambda _: [str(file) for folder in ran for file in report_files(folder)]
         return lambda _: self.pending(folders)
+
+    def caption(self, wildcards: Any) -> str:
+        """Of a file in the report."""
+        from copula_lib.paper.report import caption
+
+        with self._plain_errors():
+            presentation = presentation_of(self.settings, wildcards.study)
+            return caption(Path(self.results, wildcards.study, wildcards.file), presentation)
+
+    def for_manuscript(self, _: Any) -> list[str]:
+        """Says that LaTeX is missing before any study is run for it."""
+        with self._plain_errors():
+            require_latex()
+        return self.pending(self.named)
 
     def ran(self, name: str) -> bool:
         return Path(self.results, name, "manifest.json").exists()
 
+    @staticmethod
+    def studies_in(folder: str) -> list[str]:
+        return sorted(path.parent.name for path in Path(folder).glob("*/manifest.json"))
+
     def redrawn(self, _: Any) -> list[str]:
-        found = sorted(
-            path.parent.name for path in Path(self.settings.published).glob("*/manifest.json")
-        )
+        found = self.studies_in(self.settings.published)
         with self._plain_errors():
             if not found:
                 raise ValueError(f"{self.settings.published} holds no results; run `publish` first")

@@ -20,6 +20,8 @@ IS_PROJECT = globals().get("IS_PROJECT", False)
 
 
 def default_names():
+    if planned.reporting:
+        return planned.studies_in(planned.results)
     return planned.named if IS_PROJECT else planned.settings.names
 
 
