@@ -8,7 +8,6 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-
 from copula_lib.study.designs import conditional as design
 from copula_lib.study.methods.curves import curve
 

@@ -28,7 +28,7 @@ def _selections(shown: Presentation) -> Iterator[tuple[str, Selection]]:
 def check_selections(path: str, shown: Presentation, known: Known, cells: Sequence[Json]) -> None:
     """`cells` hold their values as `level` gives them."""
     for place, spec in _selections(shown):
-        if getattr(spec, "optional", False):
+        if spec.optional:
             continue
         at, reference = f"{path}.{place}", getattr(spec, "reference", None)
         _require(at, "key", [*spec.placed, *spec.where, *spec.without, *spec.pick], known)
@@ -68,5 +68,5 @@ def check_analysis(path: str, presentation: Json) -> None:
         part for part in ("labels", "key_labels", "phrases") if presentation[part]
     ]:
         raise ValueError(
-            f"Config error at {path}.{place}: needs a simulation study; here only a `function` will do"
+            f"Config error at {path}.{place}: needs a simulation study; use a `function`"
         )

@@ -1,5 +1,7 @@
 """The figures and tables of a study that lists none."""
 
+from typing import Any
+
 from copula_lib.paper.measures import TITLES
 from copula_lib.paper.selection import numbered, unsettled
 from copula_lib.paper.settings import FigureSpec, TableSpec
@@ -31,7 +33,7 @@ def default_figures(source: Source) -> list[FigureSpec]:
     largest = (
         {"n": "largest"} if x == ["n"] and source.results.summary["n"].dtype.kind in "if" else {}
     )
-    specs: list[dict[str, object]] = [
+    specs: list[Any] = [
         {"kind": "overview", "pick": pick | largest},
         *({"measures": each, "pick": pick} for each in (*_DRAWN, *_users_measures(source))),
         {"kind": "distributions", "pick": pick},

@@ -2,7 +2,7 @@
 
 import math
 
-_MOST_DECIMALS, _LARGEST_PLAIN = 6, 1e6  # beyond these, powers of ten are shorter
+MOST_DECIMALS, LARGEST_PLAIN = 6, 1e6  # beyond these, powers of ten are shorter
 _SIGNIFICANT = 3  # digits of a value whose error is zero or unknown
 
 
@@ -15,8 +15,9 @@ def with_error(value: float, mcse: float) -> tuple[str, str]:
 
     The error keeps one digit, or two if it starts with 1 or 2, and the value ends where it does.
     """
+    value, mcse = float(value), float(mcse)
     if not math.isfinite(value):
-        text = "\N{EN DASH}" if math.isnan(value) else "-" * (value < 0) + "\N{INFINITY}"
+        text = "\N{EN DASH}" if math.isnan(value) else str(value).replace("inf", "\N{INFINITY}")
         return text.replace("-", "\N{MINUS SIGN}"), ""
     known = math.isfinite(mcse)
     if known and mcse > 1e-12 * abs(value):  # anything less is the rounding of a constant
@@ -24,7 +25,7 @@ def with_error(value: float, mcse: float) -> tuple[str, str]:
     else:
         last, mcse = _exponent(value) + 1 - _SIGNIFICANT, 0 if known else math.nan
     size = max(abs(value), mcse if known else 0)
-    power = _exponent(size) if size >= _LARGEST_PLAIN or -last > _MOST_DECIMALS else 0
+    power = _exponent(size) if size >= LARGEST_PLAIN or -last > MOST_DECIMALS else 0
 
     def shown(number: float) -> str:
         text = f"{round(number / 10.0**power, power - last) + 0.0:.{max(power - last, 0)}f}"

@@ -76,6 +76,8 @@ def _numbers(source: Source, shown: Presentation) -> Exhibit:
     lines = []
     for name, selection in shown.numbers.items():
         rows = picked(filtered(source.summary, selection), selection)
+        if rows.empty and selection.optional:
+            continue
         if len(rows) != 1:
             loose = ", ".join(varying(rows, [*source.ids, "measure"]))
             raise ValueError(

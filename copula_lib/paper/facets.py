@@ -1,7 +1,7 @@
 """Puts a view on seaborn's facets, and gives each text room. Lengths are in inches."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 from typing import Any
 
@@ -15,7 +15,7 @@ from copula_lib.paper.selection import numbered, varying
 from copula_lib.paper.views import View
 from copula_lib.paper.words import for_matplotlib, marked
 from copula_lib.plots.text import broken, text_height, text_width
-from copula_lib.plots.theme import blank, draw_plot, headline, method_looks, place_legend
+from copula_lib.plots.theme import blank, draw_plot, headline, legend
 
 Spans = dict[float, tuple[float, float]]  # where each tick's label starts and ends
 
@@ -105,6 +105,8 @@ class Facets:
         self.column = across % columns
         self.width = room / columns - between
         self._folded = folds > 1
+        self.legend: list[tuple[str, dict[str, Any]]] = []  # each entry's text and look
+        self._facet()
 
     def _columns(self, count: int, fitting: int) -> int:
         """A row for each value of the first key where that fits; else rows as even as may be."""
@@ -115,11 +117,10 @@ class Facets:
                 return int(sizes.iloc[0])
         return -(-count // -(-count // fitting))
 
-    def text(self, keys: Iterable[str], row: Any) -> str:
+    def _text(self, keys: Iterable[str], row: Any) -> str:
         return for_matplotlib(self.view.words.cell(keys, row))
 
-    def draw(self, mark: Any = None, **variables: Any) -> None:
-        """With a seaborn mark, drawn for each method; its variables are Series beside the data."""
+    def _facet(self) -> None:
         data, self.figure = self.view.data, blank(1)
         shared: dict[str, Any] = {"x": True, "y": True}
         if self.spec.kind == "zip":
@@ -129,22 +130,7 @@ class Facets:
             shared[self.measured] = "row" if "measure" in self.spec.rows else in_columns
         order = {"row": sorted(set(self.row)), "col": sorted(set(self.column))}
         plot = so.Plot().facet(self.column, self.row, order).share(**shared)
-        ran = set(data["method"])
-        present = [name for name in self.spec.methods or self.view.words.methods if name in ran]
-        if mark:
-            looks, properties = (
-                method_looks(self.view.words.methods),
-                ("color", "marker", "linestyle"),
-            )
-            scales = {
-                name: so.Nominal({method: looks[method][name] for method in present}, present)
-                for name in properties
-            }
-            plot = plot.add(mark, **variables, **dict.fromkeys(properties, data["method"]))
-            plot = plot.scale(**scales)
         draw_plot(plot, self.figure)
-        self._legend = [for_matplotlib(self.view.words.value("method", name)) for name in present]
-        self._handles = self.figure.legends.pop().legend_handles if self.figure.legends else []
         grid = np.reshape(np.array(self.figure.axes, object), (len(order["row"]), -1))
         self._panels = {at: (grid[at], rows) for at, rows in data.groupby([self.row, self.column])}
         for at, axes in np.ndenumerate(grid):
@@ -153,11 +139,6 @@ class Facets:
 
     def __iter__(self) -> Iterator[tuple[Any, pd.DataFrame]]:
         return iter(self._panels.values())
-
-    def key(self, labels: Sequence[str], handles: Sequence[Any]) -> None:
-        """Adds entries to the legend, or makes one where methods have no look."""
-        self._legend = [*self._legend[: len(self._handles)], *labels]
-        self._handles = [*self._handles, *handles]
 
     def _align(self, name: str) -> None:
         """Folding has parted panels that are to be compared, so they are given the same limits."""
@@ -199,7 +180,7 @@ class Facets:
         above, room = dict[int, str](), self.width + _GAP / 4
         keys = [key for key in self.spec.columns if key != "measure"]
         for (row, column), (axes, rows) in self._panels.items():
-            title = self.text(keys, rows.iloc[0])
+            title = self._text(keys, rows.iloc[0])
             axes.set_title("" if above.get(column) == title else broken(title, room), visible=True)
             above[column] = title
             shown = (row + 1, column) not in self._panels or self._shared["x"] in (False, "row")
@@ -207,7 +188,7 @@ class Facets:
             axes.set_xlabel(broken(self._axis_label("x", default, rows), room), visible=shown)
 
     def _name_rows(self, default: str | None, room: float) -> None:
-        """Sets the labels of y and of the rows. Long ones take their lines from the panels' width."""
+        """Sets the labels of y and of the rows. Long ones make the panels narrower."""
         left, right = 0.0, 0.0
         for (row, column), (axes, rows) in self._panels.items():
             shown = (row, column - 1) not in self._panels or self._shared["y"] in (False, "col")
@@ -215,7 +196,7 @@ class Facets:
             axes.set_ylabel(broken(self._axis_label("y", default, rows), room), visible=shown)
             left = max(left, text_height(axes.get_ylabel()))
             if self._row_keys and (row, column + 1) not in self._panels:
-                text = broken(self.text(self._row_keys, rows.iloc[0]), room)
+                text = broken(self._text(self._row_keys, rows.iloc[0]), room)
                 right = max(right, text_height(text))
                 axes.annotate(text, (1, 0.5), (4, 0), "axes fraction", "offset points", **_TURNED)
         excess = sum(max(0, each - 2 * text_height("x")) for each in (left, right))
@@ -253,19 +234,19 @@ class Facets:
     ) -> Any:
         """Labels, limits and ticks. A label of None is the measure's name.
 
-        `height` is a panel's, and `below` is room under the last row. `x_scale` is that of an x axis
-        whose ticks are numbers; without it they are names.
+        `height` is a panel's, and `below` is room under the last row. `x_scale` is that of an
+        x axis whose ticks are numbers; without it they are names.
         """
         figure, spec, rows, upright = self.figure, self.spec, self.row.max() + 1, False
         self._scale("x", x_scale)
         self._scale("y", None)
         # The title and the legend themselves add their lines after the first.
-        lines = 0.5 + 1.6 * bool(title) + 2 * bool(self._handles)
+        lines = 0.5 + 1.6 * bool(title) + 2 * bool(self.legend)
         figure.set_figheight(below + lines * text_height("x"))
         if title:
             headline(figure, for_matplotlib(title))
-        if self._handles:
-            place_legend(figure, self._legend, self._handles)
+        if self.legend:
+            legend(figure, *zip(*self.legend, strict=True))
         ticks, tick_height = dict(ticks), text_height("0", "small")
         if ticks.get("x") and not x_scale:
             ticks["x"], upright = self._x_ticks(ticks["x"])
@@ -289,6 +270,9 @@ class Facets:
                 if id(axis.major) not in done:
                     done.add(id(axis.major))
                     _set_ticks(axis, ticks.get(name), _HEADROOM * room, upright or name == "y")
+                axis.get_major_ticks()  # made now, their texts parse formulas as the others do
+                if not (axis.label.get_visible() and axis.label.get_text()):
+                    axis.set_label_coords(0, 0)  # spares measuring the ticks to place it
                 if upright and name == "x":
                     axis.set_tick_params(labelrotation=90)
         return figure

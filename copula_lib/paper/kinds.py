@@ -6,10 +6,8 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
-import seaborn.objects as so
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
 from copula_lib.paper.digits import with_error
@@ -77,7 +75,7 @@ def _dodge(view: View) -> pd.Series:
 
 
 def _bars(facets: Facets, at: pd.Series, ends: tuple[str, str], **style: Any) -> None:
-    """A segment for each row, along the measure's axis. seaborn's Range takes ten times as long."""
+    """A segment for each row, along the measure's axis."""
     data, looks = facets.view.data, method_looks(facets.view.words.methods)
     colours = data["method"].map({name: look["color"] for name, look in looks.items()}).to_numpy()
     segments = np.array([at, *(_finite(data[end]) for end in ends)])
@@ -86,15 +84,29 @@ def _bars(facets: Facets, at: pd.Series, ends: tuple[str, str], **style: Any) ->
         draw(*segments[:, rows.index], **{"color": colours[rows.index].tolist()} | style)
 
 
-def _points(facets: Facets, at: pd.Series, mark: dict[str, Any], **bars: Any) -> None:
-    """Each method's values with their Monte Carlo intervals. `mark` is for seaborn's Line."""
-    data, along = facets.view.data, facets.measured
-    if getattr(facets.spec, f"{along}scale") == "log" and (data["value"] <= 0).any():
-        raise ValueError(f"{along}scale is log, but some values are not positive")
-    other = "x" if along == "y" else "y"
-    variables = {other: at, along: _finite(data["value"]), "orient": other}
-    facets.draw(so.Line(**{"pointsize": 3} | mark), **variables)
+def _points(facets: Facets, at: pd.Series, style: dict[str, Any], **bars: Any) -> None:
+    """Each method's values with their Monte Carlo intervals; `style` is laid over its look.
+
+    seaborn's own marks would try every mix of colour, marker and dashes in every panel.
+    """
+    data, words = facets.view.data, facets.view.words
+    if getattr(facets.spec, f"{facets.measured}scale") == "log" and (data["value"] <= 0).any():
+        raise ValueError(f"{facets.measured}scale is log, but some values are not positive")
     _bars(facets, at, (LOW, HIGH), **{"linewidth": 0.7, "gid": "errors"} | bars)
+    points, methods = np.array([at, _finite(data["value"])]), data["method"].to_numpy()
+    looks = method_looks(words.methods)
+    for name in filter(set(methods).__contains__, facets.spec.methods or words.methods):
+        look = looks[name] | style
+        facets.legend.append(
+            (
+                for_matplotlib(words.value("method", name)),
+                looks[name] | {"linestyle": look["linestyle"]},
+            )
+        )
+        for axes, rows in facets:
+            if len(own := rows.index[methods[rows.index] == name]):
+                ordered = points[:, own[np.argsort(points[0, own])]]
+                axes.plot(*ordered[:: 1 if facets.measured == "y" else -1], label=name, **look)
 
 
 def _mark_ideals(facets: Facets) -> None:
@@ -170,7 +182,7 @@ def _y_label(view: View) -> str:
 def overview(view: View) -> Figure:
     at, names, left, slot = _down(view)
     facets = Facets(view, 0.5, "x", left)
-    _points(facets, at + 0.8 * _dodge(view), {"linewidth": 0})
+    _points(facets, at + 0.8 * _dodge(view), {"linestyle": ""})
     _mark_ideals(facets)
     for axes, _ in facets:
         stripes = [(place - 0.5, 1) for place in range(0, len(names), 2)]
@@ -199,7 +211,7 @@ def distributions(view: View) -> Figure:
     boxes = _BOX * count * len(names)
     facets = Facets(view, max(_LEAST_PANEL, boxes, 0 if scale else _room_for(names)))
     x, thick = at + 0.8 * _dodge(view), min(3.0, 0.6 * 72 * facets.width / (count * len(names)))
-    medians = {"linewidth": 0, "pointsize": min(4, 1.6 * thick), "artist_kws": {"zorder": 3}}
+    medians = {"linestyle": "", "markersize": min(4, 1.6 * thick), "zorder": 3}
     _points(facets, x, medians, color="black", linewidth=thick / 4, zorder=4)
     _bars(facets, x, ("q025", "q975"), linewidth=thick / 4, gid="95%")
     _bars(facets, x, ("q25", "q75"), linewidth=thick, gid="50%")
@@ -213,7 +225,6 @@ def distributions(view: View) -> Figure:
 
 def zip_plot(view: View) -> Figure:
     facets = Facets(view, 0.4, left=_tall(3.5))
-    facets.draw()
     for axes, rows in facets:
         first = rows.iloc[0]
         covers = (rows["lower"] <= first["truth"]) & (first["truth"] <= rows["upper"])
@@ -234,12 +245,8 @@ def zip_plot(view: View) -> Figure:
             zorder=3,
         )
         axes.set_ylim(0, 100)
-    looks: list[dict[str, Any]] = [
-        {"color": _COVERS},
-        {"color": _MISSES},
-        {"color": "0.8", "linewidth": 5, "solid_capstyle": "butt"},
-    ]
-    facets.key(["Covers", "Misses", "Coverage"], [Line2D([], [], **look) for look in looks])
+    facets.legend += [("Covers", {"color": _COVERS}), ("Misses", {"color": _MISSES})]
+    facets.legend += [("Coverage", {"color": "0.8", "linewidth": 5})]
     return facets.finish(_title(view, "Zip plot"), _tall(8), {"x": "Interval", "y": "Centile"}, {})
 
 
@@ -250,9 +257,10 @@ def nested_loop(view: View) -> Figure:
     at = order.groupby(keys).ngroup() if keys else numbered(data, [])
     facets, count = Facets(view, 1), at.max() + 1
     steps = {"drawstyle": "steps-mid", "markevery": -(-count // 24)}
-    _points(facets, at + 0.6 * _dodge(view), {"artist_kws": steps})
+    _points(facets, at + 0.6 * _dodge(view), steps)
     _mark_ideals(facets)
-    axes, depth = facets.figure.axes[-1], _tall(0.5)
+    axes: Any = facets.figure.axes[-1]
+    depth = _tall(0.5)
     axes.set_xlim(-0.5, count - 0.5)
     inches = facets.figure.dpi_scale_trans + ScaledTranslation(0, 0, axes.transAxes)
     for key, (place, names) in levels.items():
@@ -287,13 +295,13 @@ def heat_map(view: View) -> Figure:
         raise ValueError(
             f"{len(across)} values across do not fit its width; swap x and y, or widen it"
         )
-    facets.draw()
     values, measure, limits = _finite(data["value"]), data["measure"].iloc[0], view.spec.clim
     ideal = IDEALS.get(measure)
     reach = (values - (ideal or 0)).abs().max() or 1
     ends = (values.min(), values.max()) if ideal is None else (ideal - reach, ideal + reach)
     given = (limits.get(measure) if isinstance(limits, dict) else limits) or (None, None)
-    norm = Normalize(*(end if own is None else own for own, end in zip(given, ends, strict=True)))
+    low, high = (end if own is None else own for own, end in zip(given, ends, strict=True))
+    norm = Normalize(low, high)
     for axes, rows in facets:
         grid = np.full((len(down), len(across)), np.nan)
         grid[y[rows.index], x[rows.index]] = values[rows.index]
@@ -325,16 +333,19 @@ KINDS: dict[str, tuple[Callable[[View], Figure], str]] = {
     "lines": (lines, f"{{measures}} against {{x}}. {_BARS}"),
     "differences": (
         lines,
-        f"{{measures}} of each method minus that of {{reference}}, on the same samples, against {{x}}. {_BARS}",
+        f"{{measures}} of each method minus that of {{reference}}, on the same samples, "
+        f"against {{x}}. {_BARS}",
     ),
     "overview": (overview, f"{{measures}} in each cell. {_BARS}"),
     "distributions": (
         distributions,
-        "Median, central half and central 95% of the estimates, against {x}. Black bars are 95% Monte Carlo intervals of the medians, and dashes mark the truth.",
+        "Median, central half and central 95% of the estimates, against {x}. Black bars "
+        "are 95% Monte Carlo intervals of the medians, and dashes mark the truth.",
     ),
     "zip": (
         zip_plot,
-        "95% intervals, ranked by their distance from the truth. Misses should start at the dashed line; the grey band is the coverage's 95% Monte Carlo interval.",
+        "95% intervals, ranked by their distance from the truth. Misses should start at the "
+        "dashed line; the grey band is the coverage's 95% Monte Carlo interval.",
     ),
     "nested_loop": (
         nested_loop,

@@ -16,7 +16,6 @@ _SIZES = (9, 8)  # of the type, tried in turn
 _PAD = 3  # on each side of a column
 _COLUMN = 216  # three inches, which one column of any two-column page holds
 _MOST_HEIGHT = 500  # of a float, with its caption: a page of the standard classes holds 550
-_FLOATS_HELD = 12  # LaTeX gives up when a few dozen wait for a page
 # In ems: no less than in Computer Modern or Times. Any other letter counts as the widest.
 _EMS = (("ijl.,:;!'()[] ", 0.36), ("frst-", 0.45), ("0123456789acegozbdhknpquvxy\N{EN DASH}", 0.57))
 _WIDTHS = {letter: ems for letters, ems in _EMS for letter in letters}
@@ -51,10 +50,11 @@ def _breakable(text: str, room: float, size: int) -> str:
     )
 
 
-def _boxed(text: str, room: float, size: int, side: str = "right", level: str = "t") -> str:
+def _boxed(text: str, room: float, size: int, side: str = "raggedright", level: str = "t") -> str:
     if _width(text, size) <= room:
         return latex(text)
-    return rf"\parbox[{level}]{{{room:.1f}pt}}{{\ragged{side}\strut {_breakable(text, room, size)}\strut}}"
+    inside = rf"\{side}\strut {_breakable(text, room, size)}\strut"
+    return rf"\parbox[{level}]{{{room:.1f}pt}}{{{inside}}}"
 
 
 def _lines(text: str, room: float, size: int) -> int:
@@ -103,18 +103,23 @@ class _Form:
             cells = [_boxed(row[k], self.rooms[k], size) for k in self.stubs]
             for k in block:
                 pad = rf"\hphantom{{{'0' * pads[k][number]}}}" * bool(pads[k][number])
-                cells.append(_boxed(row[k], self.rooms[k], size, "left") + pad)
+                cells.append(_boxed(row[k], self.rooms[k], size, "raggedleft") + pad)
             lines = max(_lines(row[k], self.rooms[k], size) for k in columns)
             yield " & ".join(cells) + r" \\", lines, self.sheet.headings[number]
 
     def tabulars(self, block: list[int]) -> Iterator[list[str]]:
         columns, size, room = [*self.stubs, *block], self.size, self.extent(block)
-        head = [
-            _boxed(self.sheet.head[k], self.rooms[k], size, "left" if k in block else "right", "b")
+        head = [_boxed(self.sheet.head[k], self.rooms[k], size, level="b") for k in self.stubs]
+        for k in block:
+            title = _boxed(self.sheet.head[k], self.rooms[k], size, "centering", "b")
+            form = "@{}" * (k == columns[0]) + "c" + "@{}" * (k == block[-1])
+            head.append(rf"\multicolumn{{1}}{{{form}}}{{{title}}}")
+        sides = "".join(
+            "r" if k in block or all(row[k].isdigit() for row in self.sheet.body) else "l"
             for k in columns
-        ]
+        )
         start = [
-            rf"\begin{{tabular}}{{@{{}}{'l' * len(self.stubs)}{'r' * len(block)}@{{}}}}",
+            rf"\begin{{tabular}}{{@{{}}{sides}@{{}}}}",
             r"\toprule",
             " & ".join(head) + r" \\",
             r"\midrule",
@@ -159,8 +164,10 @@ def latex_table(sheet: Sheet, label: str, inches: float) -> str:
     )
     pad = _PAD + min(_PAD, spare)
     caption = _breakable(sheet.caption, _COLUMN / 2, 12)
+    if tabulars[1:]:  # LaTeX gives up when a few dozen floats wait for a page
+        lines.append(rf"\extrafloats{{{len(tabulars)}}}")
+        lines.append(rf"\global\advance\maxdeadcycles by {3 * len(tabulars)}\relax")
     for number, tabular in enumerate(tabulars):
-        lines += [r"\clearpage"] * (number % _FLOATS_HELD == 0 < number)
         lines += [
             rf"\begin{{{environment}}}[tp]",
             rf"\addtocounter{{table}}{{-1}}\caption[]{{(continued) {caption}}}"

@@ -1,4 +1,4 @@
-"""What the report holds of one result folder. Captions are HTML on one line, with all text escaped."""
+"""What the report holds of one result folder. A caption is one line of HTML, its text escaped."""
 
 import html
 import re

@@ -104,6 +104,9 @@ class Selection(Section):
     pick: dict[str, Literal["first", "smallest", "largest"]] = Field(default_factory=dict)
     """Keep one value of a key, whatever the grid holds."""
 
+    optional: bool = False
+    """Make do with the keys, cells and methods that the study has; with none, leave it out."""
+
     @property
     def placed(self) -> list[str]:
         """The keys that have been given a place."""
@@ -127,8 +130,6 @@ class Spec(Selection):
     caption: Label | None = None
     width: Width | None = None
     """In inches."""
-    optional: bool = False
-    """Make do with the keys, cells and methods that the study has; with none, leave it out."""
 
     def _allow(self, what: str, keys: str) -> None:
         allowed = ["name", "caption", "width", *keys.split()]

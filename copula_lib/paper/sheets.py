@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from copula_lib.paper.digits import with_error
+from copula_lib.paper.digits import LARGEST_PLAIN, MOST_DECIMALS, with_error
 from copula_lib.paper.selection import files, filtered, numbered, picked, unsettled, varying
 from copula_lib.paper.settings import TableSpec
 from copula_lib.paper.source import Source
@@ -39,27 +39,34 @@ def _caption(
     )
 
 
-def sheet(spec: TableSpec, rows: pd.DataFrame, source: Source, words: Words) -> Sheet:
-    """Keys with one value throughout leave the columns for the caption."""
+def _places(
+    spec: TableSpec, rows: pd.DataFrame, source: Source
+) -> tuple[list[str], list[str], list[str]]:
+    """The keys down the side, those across, and those with one value, which the caption takes."""
     across = [key for key in spec.columns or ["method"] if key in rows and key not in spec.rows]
-    given = [key for key in spec.rows if key in rows]
-    keys = [key for key in source.keys if key not in (*given, *across)]
-    down = [*given, *keys]
+    down = [
+        key
+        for key in dict.fromkeys([*spec.rows, *source.keys])
+        if key in rows and key not in across
+    ]
     down += unsettled(rows, ["estimand", "method", "measure"], [*down, *across])
-    stubs = varying(rows, down)
-    constant = [key for key in (*down, *spec.each) if key not in (*stubs, "measure")]
-    constant += ["estimand"] * (
-        rows["estimand"].nunique() == 1 < source.summary["estimand"].nunique()
-        and bool(unsettled(source.summary, ["estimand"], source.keys))
+    named = [*down, *spec.each, *unsettled(source.summary, ["estimand"], source.keys), "method"]
+    shown = [*varying(rows, down), *across, "measure"]
+    return (
+        down,
+        across,
+        [
+            key
+            for key in dict.fromkeys(named)
+            if key in rows and key not in shown and not varying(rows, [key])
+        ],
     )
-    constant += ["method"] * ("method" not in (*across, *stubs))
-    if given:
-        rows = rows.iloc[
-            pd.DataFrame({key: numbered(rows, [key]) for key in given})
-            .reset_index(drop=True)
-            .sort_values(given, kind="stable")
-            .index
-        ]
+
+
+def sheet(spec: TableSpec, rows: pd.DataFrame, source: Source, words: Words) -> Sheet:
+    down, across, constant = _places(spec, rows, source)
+    if stubs := varying(rows, down):  # each stub's values stay together, within the one before
+        rows = rows.iloc[np.lexsort([numbered(rows, stubs[:k]) for k in range(len(stubs), 0, -1)])]
     row, column = numbered(rows, stubs), numbered(rows, across)
     cells = rows[~row.duplicated()]
     titles = [
@@ -85,7 +92,7 @@ def sheet(spec: TableSpec, rows: pd.DataFrame, source: Source, words: Words) -> 
     for k, title in enumerate(map(rendered, titles)):
         numbers.append(pd.DataFrame({title: values[:, k], f"{title} (MCSE)": errors[:, k]}))
     return Sheet(
-        _caption(spec, rows, list(dict.fromkeys(constant)), source, words),
+        _caption(spec, rows, constant, source, words),
         [*map(words.key, stubs), *titles],
         body,
         len(stubs),
@@ -101,14 +108,19 @@ def selections(source: Source, spec: TableSpec) -> Iterator[tuple[str, pd.DataFr
         yield from files(table, str(spec.name), [key for key in spec.each if key in table])
 
 
-def _entry(value: Any) -> str:
-    if pd.isna(value):
-        return "\N{EN DASH}"
-    if not isinstance(value, float):
-        return marked(str(value))
-    return format(value, ".3f" if not value or 1e-3 <= abs(value) < 1e6 else ".1e").replace(
-        "-", "\N{MINUS SIGN}"
-    )
+def _entries(column: pd.Series) -> list[str]:
+    """Three decimals, or as many as give the largest number two digits."""
+    form = ""
+    if column.dtype.kind == "f":
+        largest = column.abs().where(np.isfinite(column)).max()
+        decimals = max(3, 1 - int(np.floor(np.log10(largest)))) if largest > 0 else 3
+        form = ".2e" if decimals > MOST_DECIMALS or largest >= LARGEST_PLAIN else f"z.{decimals}f"
+        if column.between(0, 1).all() and column.between(0, 1e-6, "neither").any():
+            form = ".2g"  # such as p-values, the least of which would read as zero
+    texts = ("\N{EN DASH}" if pd.isna(each) else marked(format(each, form)) for each in column)
+    return [
+        text.replace("-", "\N{MINUS SIGN}") if column.dtype.kind in "fi" else text for text in texts
+    ]
 
 
 def sheet_of_frame(table: pd.DataFrame, caption: str) -> Sheet:
@@ -116,6 +128,6 @@ def sheet_of_frame(table: pd.DataFrame, caption: str) -> Sheet:
     table = table.reset_index() if any(table.index.names) else table
     is_number = [each.kind in "fiu" for each in table.dtypes]
     stubs = is_number.index(True) if any(is_number) else 1
-    body = [[_entry(value) for value in row] for row in table.itertuples(index=False)]
+    body = [list(row) for row in zip(*(_entries(each) for _, each in table.items()), strict=True)]
     headings = [", ".join(row[: max(stubs - 1, 0)]) for row in body]
     return Sheet(caption, [marked(str(name)) for name in table], body, stubs, headings, table)

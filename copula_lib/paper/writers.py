@@ -70,16 +70,27 @@ def write_view(view: View, style: Style, to: Path) -> None:
         _save(kinds.draw(view), view.name, kinds.caption(view), view.spec, style, to)
 
 
+def _compiled(plot: Any, height: float) -> Any:
+    """Of `seaborn.objects`, whose legend would lie outside the figure."""
+    from copula_lib.plots.theme import blank, draw_plot
+
+    figure: Any = blank(height)
+    draw_plot(plot, figure)
+    for legend in figure.legends:
+        legend.set_loc("center right")
+        legend.set_bbox_to_anchor((1, 0.5))
+        share = legend.get_window_extent().width / figure.bbox.width
+        figure.get_layout_engine().set(rect=(0, 0, 0.98 - share, 1))
+    return figure
+
+
 def _as_figure(drawn: Any, spec: FigureSpec) -> Any:
     """At the width of the style, whatever size the function or seaborn gave it."""
     import matplotlib as mpl
     from matplotlib.figure import Figure
 
-    from copula_lib.plots.theme import blank, draw_plot
-
     width, height = mpl.rcParams["figure.figsize"]
-    if type(drawn).__name__ == "Plot":
-        draw_plot(drawn, drawn := blank(height))
+    drawn = _compiled(drawn, height) if type(drawn).__name__ == "Plot" else drawn
     if not isinstance(figure := getattr(drawn, "figure", None), Figure):
         raise ValueError(
             f"{spec.function} must return a matplotlib Figure or Axes, a seaborn plot, "

@@ -1,16 +1,6 @@
 """Figures. Each function returns a matplotlib Figure, in one shared theme."""
 
-from copula_lib.plots.bands import curve
-from copula_lib.plots.posterior import graph, heat_map, intervals, predictive_check, traces
-from copula_lib.plots.theme import save, styled
+import lazy_loader
 
-__all__ = [
-    "curve",
-    "graph",
-    "heat_map",
-    "intervals",
-    "predictive_check",
-    "save",
-    "styled",
-    "traces",
-]
+# The names are in __init__.pyi. The theme alone then loads without the estimators.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

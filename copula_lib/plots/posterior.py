@@ -1,13 +1,12 @@
 """Figures of a rank-likelihood posterior. Each takes the posterior, or the table that it draws."""
 
-from typing import Any
+from typing import Any, cast
 
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from copula_lib.extended_rank.posterior import RankPosterior
 from copula_lib.plots.text import text_width
 from copula_lib.plots.theme import (
     BLUE,
@@ -21,6 +20,7 @@ from copula_lib.plots.theme import (
     wrap,
     wrapped_panels,
 )
+from copula_lib.result import Result
 
 _MOST_INTERVALS, _MOST_TRACES, _MOST_PANELS = 60, 6, 36
 
@@ -131,7 +131,7 @@ def heat_map(result: Any) -> Figure:
     matrix = _as_matrix(result if isinstance(result, pd.DataFrame) else result.matrix)
     names, values = list(matrix.columns), matrix.to_numpy()
     figure = blank(0.8 * mpl.rcParams["figure.figsize"][0])
-    axes = figure.subplots()
+    axes: Any = figure.subplots()
     figure.colorbar(
         axes.imshow(values, cmap="RdBu", vmin=-1, vmax=1), label="Correlation", shrink=0.8
     )
@@ -180,8 +180,8 @@ def graph(result: Any, level: float | None = None) -> Figure:
     >>> [node.get_text() for node in graph(posterior).axes[0].texts]
     ['INC', 'DEG', 'AGE']
     """
-    if isinstance(result, RankPosterior):
-        result = result.graph(level)
+    if isinstance(result, Result):
+        result = cast(Any, result).graph(level)
     elif level is not None:
         raise ValueError("a level needs the posterior; a table or a graph has its own already")
     if isinstance(result, pd.DataFrame):
@@ -193,7 +193,7 @@ def graph(result: Any, level: float | None = None) -> Figure:
     places = dict(zip(names, np.column_stack([np.cos(angles), np.sin(angles)]), strict=True))
     looks = [{"color": BLUE, "linestyle": "-"}, {"color": RED, "linestyle": "--"}]
     figure = blank(0.6 * mpl.rcParams["figure.figsize"][0] + 0.8)
-    axes = figure.subplots()
+    axes: Any = figure.subplots()
     for first, second, size in edges:
         ends = np.array([places[first], places[second]])
         axes.plot(*ends.T, linewidth=0.4 + 7 * abs(size), **looks[int(size < 0)])

@@ -1,6 +1,7 @@
 """Measures text in the current font, and breaks it into lines that fit. Lengths are in inches."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -11,7 +12,7 @@ from matplotlib.textpath import text_to_path
 
 _HINTING = 1.05  # on a raster, letters come out up to this much wider
 _LEADING = 1.25  # from one line to the next, in font sizes
-_FORMULA_OR_LETTER = r"\\\$|\$.*?(?<!\\)\$|."
+_FORMULA_OR_LETTER = r"\\\$|\$.*?(?<!\\)\$|\S"
 
 
 def _points(size: str) -> float:
@@ -20,7 +21,7 @@ def _points(size: str) -> float:
 
 @lru_cache(maxsize=4096)
 def _line_width(line: str, points: float, family: tuple[str, ...], is_math: bool) -> float:
-    font = FontProperties(list(family), size=points)
+    font = FontProperties(family=list(family), size=points)
     return _HINTING * text_to_path.get_text_width_height_descent(line, font, is_math)[0] / 72
 
 
@@ -36,27 +37,27 @@ def text_height(text: str, size: str = "medium") -> float:
     return len(text.splitlines()) * _LEADING * _points(size) / 72
 
 
+def _pieces(text: str, room: float, size: str) -> Iterator[str]:
+    """Words after their space. "n = 5" is one if it fits, and a word too long is its letters."""
+    letter = _FORMULA_OR_LETTER if mpl.rcParams["text.parse_math"] else r"\S"
+    word = f"(?:{letter})+"
+    for phrase in re.findall(f"{word}(?: = {word})*", text):
+        for part in [phrase] if text_width(phrase, size) <= room else re.findall(word, phrase):
+            first, *rest = [part] if text_width(part, size) <= room else re.findall(letter, part)
+            yield from (f" {first}", *rest)
+
+
 def broken(text: str, room: float, size: str = "medium") -> str:
     """Lines end at spaces, or inside a word that is too long; never inside a formula."""
     if text_width(text, size) <= room:
         return text
-    pattern = _FORMULA_OR_LETTER if mpl.rcParams["text.parse_math"] else "."
-    words: list[list[str]] = [[]]
-    for piece in re.findall(pattern, text.replace("\n", " ").replace(" = ", "\xa0=\xa0")):
-        if piece == " ":
-            words.append([])
+    lines: list[str] = []
+    for piece in _pieces(text, room, size):
+        if lines and text_width(lines[-1] + piece, size) <= room:
+            lines[-1] += piece
         else:
-            words[-1].append(piece)
-    lines = [""]
-    for word in words:
-        whole = "".join(word)
-        for k, piece in enumerate([whole] if text_width(whole, size) <= room else word):
-            longer = f"{lines[-1]} {piece}".lstrip() if k == 0 else lines[-1] + piece
-            if lines[-1] and text_width(longer, size) > room:
-                lines.append(piece)
-            else:
-                lines[-1] = longer
-    return "\n".join(line.replace("\xa0", " ").strip() for line in lines)
+            lines.append(piece.lstrip())
+    return "\n".join(lines)
 
 
 def wrap(text: Any, share: float = 1.0) -> str:

@@ -97,6 +97,7 @@ def styled(width: float = 6.5, font: str = "DejaVu Sans", font_size: float = 8) 
         "axes.titley": 1.0,  # spares measuring every tick label to place each title
         "lines.linewidth": 1.1,
         "lines.markersize": 3,
+        "lines.solid_capstyle": "butt",  # a thick line ends where its data do
         "legend.frameon": False,
         "legend.handlelength": 2.8,  # long enough to show a pattern of dashes
         "legend.handletextpad": 0.5,
@@ -116,12 +117,16 @@ def styled(width: float = 6.5, font: str = "DejaVu Sans", font_size: float = 8) 
         _style.reset(token)
 
 
+def _current(keys: Iterable[Any]) -> dict[str, Any]:
+    return {key: mpl.rcParams[key] for key in keys}
+
+
 class StyledFigure(Figure):
     """Keeps its style when it is drawn or saved later, since ticks and fonts are settled then."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._style: Any = {key: mpl.rcParams[key] for key in _style.get() or ()}
+        self._style: Any = _current(_style.get() or ())
 
     def draw(self, renderer: Any) -> None:
         with mpl.rc_context(self._style):
@@ -169,10 +174,9 @@ def panels(rows: int, columns: int, height: float, **shared: Any) -> tuple[Figur
 
 def draw_plot(plot: Any, figure: Figure) -> None:
     """Compile a `seaborn.objects.Plot` on the figure, in our style and not in seaborn's."""
-    ours = {key: mpl.rcParams[key] for key in plot.config.theme}
     with warnings.catch_warnings():  # seaborn 0.13 passes arguments that pandas 3 is retiring
         warnings.filterwarnings("ignore", category=DeprecationWarning, module="seaborn")
-        plot.theme(ours).on(figure).plot()
+        plot.theme(_current(plot.config.theme)).on(figure).plot()
 
 
 def wrapped_panels(
@@ -216,8 +220,8 @@ def method_looks(names: Iterable[str]) -> dict[str, dict[str, Any]]:
     return looks
 
 
-def place_legend(figure: Figure, labels: Sequence[str], handles: Sequence[Any]) -> None:
-    """Below the panels, in as few rows as fit; the figure grows by any rows after the first."""
+def legend(figure: Figure, labels: Sequence[str], looks: Iterable[dict[str, Any]]) -> None:
+    """Below the panels, in as few rows as fit. Each look is the keywords of a line."""
     room, key = 0.97 * figure.get_figwidth(), _LEGEND_KEY * mpl.rcParams["font.size"] / 72
     texts = [broken(label, room - key) for label in labels]
     for rows in range(1, len(texts) + 1):
@@ -227,14 +231,8 @@ def place_legend(figure: Figure, labels: Sequence[str], handles: Sequence[Any]) 
     line = text_height("x")
     height = max(sum(text_height(text) + 0.3 * line for text in column) for column in columns)
     figure.set_figheight(figure.get_figheight() + height - 1.3 * line)
+    handles = [Line2D([], [], **look) for look in looks]
     figure.legend(handles, texts, loc="outside lower center", ncols=len(columns))
-
-
-def legend(figure: Figure, labels: Sequence[str], looks: Iterable[dict[str, Any]]) -> None:
-    """Each look is the keywords of a line."""
-    place_legend(
-        figure, labels, [Line2D([], [], **{"solid_capstyle": "butt"} | look) for look in looks]
-    )
 
 
 @themed

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
+from copula_lib.study.methods.hoff import hoff
 from hypothesis import given
 from hypothesis import strategies as st
 
 import copula_lib as cl
 from copula_lib.numerics.sums import dot
-from copula_lib.study.methods.hoff import hoff
 
 
 @given(st.lists(st.integers(-1000, 1000), max_size=70))

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-
-import copula_lib as cl
 from copula_lib.study.designs.comparison import recorder
 from copula_lib.study.designs.unconditional import truth
 from copula_lib.study.measures import run_measures, scalar_measures
+
+import copula_lib as cl
 
 
 def records(estimate, se, status="ok", true=0.5):

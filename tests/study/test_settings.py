@@ -1,7 +1,7 @@
 import pytest
 import yaml
-
 from copula_lib.study.settings.workflow import load_settings
+
 from tests.references import ROOT
 
 

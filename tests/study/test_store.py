@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-
 from copula_lib.study.fingerprint import fingerprint
 from copula_lib.study.plan import batch_inputs, plan_study
 from copula_lib.study.settings.workflow import load_settings
 from copula_lib.study.store import Store, Want, write_batch
+from hypothesis import given
+from hypothesis import strategies as st
+
 from tests.references import ROOT
 
 

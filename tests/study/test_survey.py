@@ -1,7 +1,7 @@
 import pytest
+from copula_lib.study.survey import classical_regressions
 
 import copula_lib as cl
-from copula_lib.study.survey import classical_regressions
 
 
 def test_the_two_regressions_match_r():
