@@ -180,6 +180,8 @@ class Head(Submitted):
 
         A missing input does not make Snakemake remake a file that exists, but a newer one does.
         """
+        if self.reporting:
+            return []
         work = self._work(wildcards.results, wildcards.study)
         drawn = wildcards.file.startswith(("figures/", "tables/"))
         job = planning.PRESENT if drawn else work.data
