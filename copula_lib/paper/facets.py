@@ -53,13 +53,14 @@ def _apart(spans: Spans) -> list[float]:
 
 
 def _strided(spans: Spans) -> list[float]:
-    """Every k-th, through zero if it is among them, for the least k at which no labels touch."""
+    """Every k-th, through zero if may be, for the least k at which no labels touch."""
     places = list(spans)
     zero = int(np.argmin(np.abs(places))) if places else 0
     for stride in range(1, len(places)):
-        shown = places[zero % stride :: stride]
-        if all(spans[a][1] <= spans[b][0] for a, b in pairwise(shown)):
-            return shown
+        for start in (zero % stride, 0):
+            shown = places[start::stride]
+            if shown[1:] and all(spans[a][1] <= spans[b][0] for a, b in pairwise(shown)):
+                return shown
     return places[:1]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
-from matplotlib.colors import Normalize
+from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
@@ -286,6 +286,21 @@ def nested_loop(view: View) -> Figure:
     return facets.finish(title, _height(facets), {"x": "", "y": None}, {"x": {}}, below=depth)
 
 
+def _colours(values: pd.Series, measure: str, limits: Any) -> dict[str, Any]:
+    """White is the measure's ideal, if it has one, and equal distances from it are equally dark."""
+    ideal = IDEALS.get(measure)
+    known = [*values.dropna(), *[ideal] * (ideal is not None)] or [0]
+    given = (limits.get(measure) if isinstance(limits, dict) else limits) or (None, None)
+    low = min(known) if given[0] is None else given[0]
+    high = max(known) if given[1] is None else given[1]
+    high = high if high > low else low + max(abs(low), 1) / 100
+    if ideal is None:
+        return {"norm": Normalize(low, high), "cmap": "Blues"}
+    distances = np.linspace(low, high, 256) - ideal
+    shades = mpl.colormaps["RdBu"](0.5 + 0.5 * distances / np.abs(distances).max())
+    return {"norm": Normalize(low, high), "cmap": ListedColormap(shades)}
+
+
 def heat_map(view: View) -> Figure:
     data, (x, across), (y, down, left, slot) = view.data, _slots(view, view.spec.x), _down(view)
     texts = ["\n".join(with_error(*pair)) for pair in zip(data["value"], data["mcse"], strict=True)]
@@ -295,18 +310,13 @@ def heat_map(view: View) -> Figure:
         raise ValueError(
             f"{len(across)} values across do not fit its width; swap x and y, or widen it"
         )
-    values, measure, limits = _finite(data["value"]), data["measure"].iloc[0], view.spec.clim
-    ideal = IDEALS.get(measure)
-    reach = (values - (ideal or 0)).abs().max() or 1
-    ends = (values.min(), values.max()) if ideal is None else (ideal - reach, ideal + reach)
-    given = (limits.get(measure) if isinstance(limits, dict) else limits) or (None, None)
-    low, high = (end if own is None else own for own, end in zip(given, ends, strict=True))
-    norm = Normalize(low, high)
+    values = _finite(data["value"])
+    colours = _colours(values, data["measure"].iloc[0], view.spec.clim)
     for axes, rows in facets:
         grid = np.full((len(down), len(across)), np.nan)
         grid[y[rows.index], x[rows.index]] = values[rows.index]
         edges = (np.arange(count + 1) - 0.5 for count in grid.shape[::-1])
-        mesh = axes.pcolormesh(*edges, grid, norm=norm, cmap="Blues" if ideal is None else "RdBu")
+        mesh = axes.pcolormesh(*edges, grid, **colours)
         for k in rows.index:
             dark = np.isfinite(values[k]) and sum(mesh.to_rgba(values[k])[:3]) < 1.45
             look = {"color": "white" if dark else "black", "fontsize": "x-small"}
@@ -315,10 +325,6 @@ def heat_map(view: View) -> Figure:
     bar = facets.figure.colorbar(
         mesh, ax=facets.figure.axes, location="bottom", aspect=40, pad=0.01, fraction=0.05
     )
-    if ideal is not None and not any(given):
-        bar.ax.set_xlim(
-            min(values.min(), ideal - reach / 20), max(values.max(), ideal + reach / 20)
-        )
     bar.set_ticks(mpl.ticker.MaxNLocator(4))
     labels = {"x": _keys(view, view.spec.x), "y": _y_label(view)}
     height = max(_tall(4), len(down) * max(slot, _tall(1.8)))

@@ -49,10 +49,11 @@ def _settings(value: Any) -> str:
     """A part of the config, without its brackets and its unset keys."""
     if isinstance(value, dict):
         given = {key: each for key, each in value.items() if each not in (None, [], {})}
-        return ", ".join(f"{key} {_settings(each)}" for key, each in given.items())
+        name, parts = given.pop("name", None), (f"{k}: {_settings(v)}" for k, v in given.items())
+        return f"{name} ({', '.join(parts)})" if name else ", ".join(parts)
     if isinstance(value, list):
-        nested = any(isinstance(each, list | dict) for each in value)
-        return ("; " if nested else " and ").join(map(_settings, value)) or "none"
+        texts = [_settings(each) for each in value] or ["none"]
+        return "; ".join(texts) if any(isinstance(each, list) for each in value) else listed(texts)
     return str(value)
 
 

@@ -136,10 +136,13 @@ def heat_map(result: Any) -> Figure:
         axes.imshow(values, cmap="RdBu", vmin=-1, vmax=1), label="Correlation", shrink=0.8
     )
     ticks = range(0, len(names), -(-len(names) // 40))
-    axes.set_xticks(
-        ticks, [_short(names[k]) for k in ticks], rotation=45, ha="right", rotation_mode="anchor"
+    labels = [_short(names[k]) for k in ticks]
+    level = (
+        len(labels) * max(text_width(each, "small") for each in labels)
+        < 0.6 * figure.get_figwidth()
     )
-    axes.set_yticks(ticks, [_short(names[k]) for k in ticks])
+    axes.set_xticks(ticks, labels, rotation=0 if level else 90)
+    axes.set_yticks(ticks, labels)
     axes.spines[:].set_visible(False)
     fits = len(names) * text_width("-0.00", "x-small") < 0.6 * figure.get_figwidth()
     size = (

@@ -15,7 +15,7 @@ from copula_lib.plots.theme import styled
 REPLICATES, SIZES = 60, [20, 100, 1000]
 NOISES = ["ordinal(probabilities=[0.1, 0.2, 0.3, 0.4])", "heavy_tailed & $skewed$"]
 LABELS = {
-    f"m{k}": f"_Method {k} costs $5 & $\\6, with a 100% weakly informative ρ" for k in range(8)
+    f"m{k}": f"_Method {k} costs $5 & $\\6, with a 100% weakly informative λ" for k in range(8)
 }
 STYLE = {"width": 6.5, "font": "DejaVu Sans", "font_size": 8, "formats": ["svg"], "dpi": 50}
 

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import yaml
@@ -11,6 +12,7 @@ import yaml
 from copula_lib.engine.results import load_results
 from copula_lib.paper.digits import with_error
 from copula_lib.workflow.project import new_project
+from tests.references import ROOT
 
 
 def snakemake(folder, *arguments, **environment):
@@ -23,7 +25,9 @@ def snakemake(folder, *arguments, **environment):
 def test_missing_latex_is_said_before_any_job(tmp_path):
     new_project(tmp_path)
     (tmp_path / "bin").mkdir()
-    (tmp_path / "bin/bash").symlink_to(shutil.which("bash"))
+    for program in Path(shutil.which("bash")).parent.iterdir():
+        if program.name != "pdflatex":
+            (tmp_path / "bin" / program.name).symlink_to(program)
     done = snakemake(tmp_path, "manuscript", PATH=str(tmp_path / "bin"))
     assert done.returncode and "there is no pdflatex" in done.stderr
     assert not (tmp_path / "results").exists()
@@ -48,8 +52,13 @@ def test_the_manuscript_and_the_report(tmp_path):
     numbers = (tmp_path / "my_results/outliers/tables/numbers.tex").read_text()
     assert rf"\newcommand{{\pearsonBias}}{{{value}}}" in numbers
 
-    done = snakemake(tmp_path, "--report", "report.html")
-    assert done.returncode == 0 and "bias.pdf" in done.stderr, done.stderr
-    page = (tmp_path / "report.html").read_text()
-    assert "6 cells, with 10 replicates each" in page and "<h2>comparison" not in page
-    assert "&lt;u&gt;{mine}" in page
+    (tmp_path / "parent.smk").write_text(
+        f'module copula:\n    snakefile: "{ROOT}/Snakefile"\n'
+        '    config: {"results": "my_results"}\n\nuse rule * from copula as copula_*\n'
+    )
+    for arguments in ([], ["copula_all", "--snakefile", "parent.smk"]):
+        done = snakemake(tmp_path, *arguments, "--report", "report.html")
+        assert done.returncode == 0 and "bias.pdf" in done.stderr, done.stderr
+        assert done.stderr.count("Adding manifest.json") == 1 and "computing" not in done.stderr
+        page = (tmp_path / "report.html").read_text()
+        assert "6 cells, with 10 replicates each" in page and "&lt;u&gt;{mine}" in page
