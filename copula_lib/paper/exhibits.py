@@ -53,7 +53,7 @@ def _content(rows: pd.DataFrame, words: Words) -> list[Any]:
 
 
 def _figures(source: Source, spec: FigureSpec, words: Words, style: Style) -> Iterator[Exhibit]:
-    for view in views(source, spec, words):
+    for view in views(source, spec, words, 72 * (spec.width or style.width) / style.font_size):
         reference = view.spec.reference and words.value("method", view.spec.reference)
         said = [view.spec.model_dump(), style.model_dump(), view.fixed, [*words.methods], reference]
         key = digest(said, _content(view.data, words))

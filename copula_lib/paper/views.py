@@ -19,6 +19,8 @@ from copula_lib.paper.source import Source
 from copula_lib.paper.words import Words
 
 _MOST_PANELS, _MOST_DOWN = 24, 30  # panels, and cells down a panel: about what a page holds
+# In font sizes: a heat map's cell, and what it needs beside the third that its labels may take.
+_HEAT_CELL, _HEAT_MARGIN = 4, 5.5
 
 
 @dataclass(frozen=True)
@@ -77,14 +79,18 @@ def _arranged(spec: FigureSpec, table: pd.DataFrame, keys: list[str]) -> FigureS
     return spec.model_copy(update=places)
 
 
-def _pages(spec: FigureSpec, rows: pd.DataFrame) -> list[pd.DataFrame]:
+def _pages(spec: FigureSpec, rows: pd.DataFrame, ems: float) -> list[pd.DataFrame]:
     down, across = numbered(rows, spec.rows), numbered(rows, spec.columns)
     most_across = max(1, _MOST_PANELS // (down.max() + 1))
     page = [across // most_across, down // _MOST_PANELS, numbered(rows, spec.y) // _MOST_DOWN]
+    if spec.kind == "heat_map":  # whose cells must each hold a number
+        x, fitting = numbered(rows, spec.x), max(1, int((2 / 3 * ems - _HEAT_MARGIN) / _HEAT_CELL))
+        page.append(x * (x.max() // fitting + 1) // (x.max() + 1))
     return [part for _, part in rows.groupby(page)]
 
 
-def views(source: Source, spec: FigureSpec, words: Words) -> Iterator[View]:
+def views(source: Source, spec: FigureSpec, words: Words, ems: float) -> Iterator[View]:
+    """`ems` is the figure's width in font sizes."""
     if spec.kind == "differences":
         spec = spec.model_copy(update={"reference": spec.reference or next(iter(words.methods))})
     table = _rows(source, spec)
@@ -96,6 +102,6 @@ def views(source: Source, spec: FigureSpec, words: Words) -> Iterator[View]:
     for name, rows in files(table, str(spec.name), spec.each):
         constant = [key for key in elsewhere if key not in spec.placed and rows[key].nunique() == 1]
         fixed = [key for key in (*spec.each, *constant) if key != "measure"]
-        for number, page in enumerate(_pages(spec, rows), 1):
+        for number, page in enumerate(_pages(spec, rows, ems), 1):
             suffix = f"_page{number}" * (number > 1)
             yield View(name + suffix, spec, page.reset_index(drop=True), fixed, words)

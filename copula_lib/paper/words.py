@@ -74,7 +74,7 @@ class Words:
         text, value = self.value(key, row[key]), row[key]
         if key in ("method", "estimand", "measure") or value in self.shown.labels.get(key, ()):
             return text
-        return f"{self.key(key)}{' =' if re.match(r'-?[0-9]', value) else ':'} {text}"
+        return f"{self.key(key)} = {text}"
 
     def cell(self, keys: Iterable[str], row: Mapping[str, Any]) -> str:
         """A key that the cell lacks is passed over, and so is one in another's phrase."""

@@ -28,7 +28,7 @@ def drawn(folder, spec, width=6.5, **presentation):
     shown = Presentation.model_validate({"figures": [spec], **presentation})
     source = Source(load_results(folder))
     with styled(width):
-        found = views(source, shown.figures[0], Words(shown, source.results.labels))
+        found = views(source, shown.figures[0], Words(shown, source.results.labels), 9 * width)
         return [kinds.draw(view) for view in found]
 
 

@@ -14,6 +14,7 @@ from copula_lib.engine.results import load_results
 from copula_lib.paper.digits import with_error
 from copula_lib.plots.theme import method_looks, save
 from tests.paper.helpers import LABELS, NOISES, REPLICATES, SIZES, drawn, listed, text_faults
+from tests.references import ROOT
 
 KINDS = ["lines", "differences", "overview", "distributions", "zip", "nested_loop", "heat_map"]
 ONE = {"where": {"noise": NOISES[1]}}
@@ -63,6 +64,14 @@ def test_no_text_overlaps_or_is_clipped(folder, kind, width, methods):
 def test_other_arrangements_fit_one_column(folder, spec):
     (figure,) = drawn(folder, spec | {"methods": ["m0", "m1"]}, 3.3, **LONG)
     assert text_faults(figure) == []
+
+
+def test_a_wide_heat_map_continues_in_another_file():
+    spec = {"kind": "heat_map", "methods": "hoff", "where": {"margin": "cauchy"}}
+    pages = drawn(ROOT / "results/published/comparison", spec, 3.3)
+    sizes = [[tick.get_text() for tick in page.axes[0].get_xticklabels()] for page in pages]
+    assert sizes == [["5", "10", "20"], ["50", "100", "1000"]]
+    assert text_faults(pages[1]) == []
 
 
 def test_the_check_finds_faults(folder):
@@ -159,7 +168,7 @@ def test_only_labels_that_ask_for_it_are_mathematics(folder, tmp_path):
     listed(folder, shown)["figures/bias"].write(tmp_path)
     svg = (tmp_path / "figures/bias.svg").read_text()
     assert svg.count("DejaVuSans-Oblique") == 2  # one italic glyph: its outline, and its one use
-    assert "noise: ordinal (probabilities = 0.1, 0.2," in svg
+    assert "noise = ordinal (probabilities = 0.1," in svg
 
 
 @pytest.mark.parametrize("kind", ["lines", "heat_map"])
