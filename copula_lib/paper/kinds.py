@@ -289,7 +289,7 @@ def nested_loop(view: View) -> Figure:
 def _colours(values: pd.Series, measure: str, limits: Any) -> dict[str, Any]:
     """White is the measure's ideal, if it has one, and equal distances from it are equally dark."""
     ideal = IDEALS.get(measure)
-    known = [*values.dropna(), *[ideal] * (ideal is not None)] or [0]
+    known: list[Any] = [*values.dropna(), *[ideal] * (ideal is not None)] or [0]
     given: Any = (limits.get(measure) if isinstance(limits, dict) else limits) or (None, None)
     low = min(known) if given[0] is None else given[0]
     high = max(known) if given[1] is None else given[1]

@@ -94,6 +94,8 @@ def views(source: Source, spec: FigureSpec, words: Words, ems: float) -> Iterato
     if spec.kind == "differences":
         spec = spec.model_copy(update={"reference": spec.reference or next(iter(words.methods))})
     table = _rows(source, spec)
+    if spec.optional:  # such as coverage, where no method gives intervals
+        table = table[table["measure"].isin(table.dropna(subset="value")["measure"])]
     if table["value"].isna().all():
         return
     spec = _arranged(spec, table, source.keys)
