@@ -133,7 +133,9 @@ def heat_map(result: Any) -> Figure:
     figure = blank(0.8 * mpl.rcParams["figure.figsize"][0])
     axes: Any = figure.subplots()
     figure.colorbar(
-        axes.imshow(values, cmap="RdBu", vmin=-1, vmax=1), label="Correlation", shrink=0.8
+        axes.imshow(values, cmap="RdBu", vmin=-1, vmax=1, aspect="auto"),
+        label="Correlation",
+        shrink=0.8,
     )
     ticks = range(0, len(names), -(-len(names) // 40))
     labels = [_short(names[k]) for k in ticks]
