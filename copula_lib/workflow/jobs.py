@@ -1,5 +1,6 @@
 """What each job does. Each imports only what it needs, since there may be hundreds of them."""
 
+import gc
 import json
 import os
 import shutil
@@ -16,6 +17,7 @@ from copula_lib.workflow.runs import INDEX, read_plan
 
 Json = dict[str, Any]
 _KEEP_UNFINISHED_SECONDS = 30 * 86_400  # a killed run's jobs may still be waiting in a queue
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000  # at Python's 700, an eighth of drawing goes on collecting
 
 
 @contextmanager
@@ -133,6 +135,7 @@ class StepJob:
 
     def present(self) -> None:
         """Only the figures and tables whose own specification, data or code has changed."""
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         from copula_lib.engine.fingerprint import verify
         from copula_lib.engine.seeds import digest
         from copula_lib.paper.exhibits import exhibits
@@ -161,3 +164,4 @@ class StepJob:
                 parts[exhibit.name] = key, list(files)
             verify(spec["code"])
             self.step.deliver(self.run, whole, new, kept, parts)
+        gc.freeze()  # the process is about to end, and need not collect the figures first

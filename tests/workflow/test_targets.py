@@ -106,7 +106,7 @@ def test_the_docs_estimator_appears_in_tables_and_figures(project):
     label = project.study["methods"][-1]["label"]
     assert label in (project.folder / "results/comparison/tables/coverage.tex").read_text()
     for figure in (project.folder / "results/comparison/figures").glob("*.svg"):
-        assert label in figure.read_text(), figure.name
+        assert (label in figure.read_text()) != figure.name.startswith("talk_"), figure.name
     assert project.estimates().groupby("method")["estimate"].mean().between(0.3, 0.6).all()
 
 
