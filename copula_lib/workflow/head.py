@@ -18,7 +18,7 @@ from typing import Any
 from copula_lib.workflow import planning
 from copula_lib.workflow.files import DEFAULTS
 from copula_lib.workflow.manuscript import require_latex
-from copula_lib.workflow.runs import INDEX, Submitted, run_folder, write_plan
+from copula_lib.workflow.runs import INDEX, Submitted, receipt, write_plan
 from copula_lib.workflow.settings import SHIPPED, entry, load_settings, presentation_of
 
 _RULES = ("fit", "aggregate", "analyse", "present")
@@ -95,7 +95,7 @@ class Head(Submitted):
         rule = self._work(results, name).needs[job]["rule"]
         if rule == "fit":
             return f"{results}/{name}/work/fits/{self.run}-{job}.zip"
-        return f"{run_folder(results, name, self.run)}/{rule}/{job}.done"
+        return receipt(rule).format(results=results, study=name, run=self.run, job=job)
 
     def earlier(self, wildcards: Any) -> list[str]:
         after = self.job(wildcards)["after"]

@@ -17,8 +17,21 @@ INDEX = "index"  # the member that lists the jobs, with what each needs from Sna
 _BASE_MEGABYTES = 1200
 
 
-def run_folder(results: str, study: str, run: str) -> str:
-    return f"{results}/{study}/work/runs/{run}"
+_RUN = "{results}/{study}/work/runs/{run}"
+PLAN = f"{_RUN}/plan.zip"
+
+
+def receipt(rule: str) -> str:
+    """The output of a job that delivers its own files; like the next two, with wildcards."""
+    return f"{_RUN}/{rule}/{{job}}.done"
+
+
+def log_file(name: str) -> str:
+    return f"{{results}}/logs/{{study}}/{{run}}/{name}.log"
+
+
+def benchmark_file(name: str) -> str:
+    return f"{{results}}/benchmarks/{{study}}/{{run}}/{name}.tsv"
 
 
 def needs(seconds: float, megabytes: float = 0, **more: Any) -> dict[str, Any]:
@@ -51,8 +64,7 @@ class Submitted:
     """What the rules ask about a job. A job on a cluster answers from the plan on disk."""
 
     def index(self, wildcards: Any) -> dict[str, Any]:
-        folder = run_folder(wildcards.results, wildcards.study, wildcards.run)
-        return read_plan(f"{folder}/plan.zip", INDEX)
+        return read_plan(PLAN.format_map(dict(wildcards.items())), INDEX)
 
     def job(self, wildcards: Any) -> dict[str, Any]:
         return self.index(wildcards)["jobs"][wildcards.job]

@@ -1,11 +1,7 @@
 import re
 
 from copula_lib.workflow.files import ENVIRONMENT
-from copula_lib.workflow.runs import Submitted, run_folder
-
-RUN = run_folder("{results}", "{study}", "{run}")
-LOG = "{results}/logs/{study}/{run}/"
-BENCHMARK = "{results}/benchmarks/{study}/{run}/"
+from copula_lib.workflow.runs import PLAN, Submitted, benchmark_file, log_file, receipt
 
 if workflow.is_main_process:
     from copula_lib.workflow.head import Head

@@ -4,13 +4,13 @@
 rule fit:
     """Draw a batch of replicates and apply one method to them."""
     input:
-        plan=RUN + "/plan.zip",
+        plan=PLAN,
     output:
         "{results}/{study}/work/fits/{run}-{job}.zip",
     log:
-        LOG + "fit-{job}.log",
+        log_file("fit-{job}"),
     benchmark:
-        BENCHMARK + "fit-{job}.tsv"
+        benchmark_file("fit-{job}")
     wildcard_constraints:
         results=FOLDERS,
         study="[^/]+",
@@ -29,13 +29,13 @@ rule aggregate:
     """Gather a study's fits into its result tables."""
     input:
         planned.earlier,
-        plan=RUN + "/plan.zip",
+        plan=PLAN,
     output:
-        touch(RUN + "/aggregate/{job}.done"),
+        touch(receipt("aggregate")),
     log:
-        LOG + "aggregate-{job}.log",
+        log_file("aggregate-{job}"),
     benchmark:
-        BENCHMARK + "aggregate-{job}.tsv"
+        benchmark_file("aggregate-{job}")
     wildcard_constraints:
         results=FOLDERS,
         study="[^/]+",
@@ -53,13 +53,13 @@ rule analyse:
     """Do one task of a case study."""
     input:
         planned.earlier,
-        plan=RUN + "/plan.zip",
+        plan=PLAN,
     output:
-        touch(RUN + "/analyse/{job}.done"),
+        touch(receipt("analyse")),
     log:
-        LOG + "analyse-{job}.log",
+        log_file("analyse-{job}"),
     benchmark:
-        BENCHMARK + "analyse-{job}.tsv"
+        benchmark_file("analyse-{job}")
     wildcard_constraints:
         results=FOLDERS,
         study="[^/]+",
@@ -77,13 +77,13 @@ rule present:
     """Make the figures and tables that are out of date."""
     input:
         planned.earlier,
-        plan=RUN + "/plan.zip",
+        plan=PLAN,
     output:
-        touch(RUN + "/present/{job}.done"),
+        touch(receipt("present")),
     log:
-        LOG + "present-{job}.log",
+        log_file("present-{job}"),
     benchmark:
-        BENCHMARK + "present-{job}.tsv"
+        benchmark_file("present-{job}")
     wildcard_constraints:
         results=FOLDERS,
         study="[^/]+",

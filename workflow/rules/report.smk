@@ -8,7 +8,7 @@ report: "../report/workflow.rst"
 rule exhibit:
     output:
         report(
-            planned.results + "/{study}/{file}",
+            Path(planned.results, "{study}", "{file}"),
             caption="../report/exhibit.rst",
             category="{study}",
             subcategory=lambda wildcards: wildcards.file.rpartition("/")[0] or "design",

@@ -21,7 +21,7 @@ rule publish:
     input:
         lambda _: planned.pending(planned.publishable(default_names())),
     log:
-        planned.results + "/logs/publish.log",
+        f"{planned.results}/logs/publish.log",
     localrule: True
     conda:
         str(ENVIRONMENT)
@@ -38,9 +38,9 @@ rule plan:
     input:
         planned.draft,
     output:
-        RUN + "/plan.zip",
+        PLAN,
     log:
-        LOG + "plan.log",
+        log_file("plan"),
     wildcard_constraints:
         results=FOLDERS,
         study="[^/]+",
