@@ -1,13 +1,15 @@
 """Identifies the code behind a result, so that the result is reused exactly while it stands."""
 
 import hashlib
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from importlib import metadata
 from pathlib import Path
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from copula_lib.engine import r_bridge
+from copula_lib.engine.outline import words_in
 from copula_lib.engine.seeds import digest
 from copula_lib.engine.study import is_file
 from copula_lib.engine.tracing import PACKAGE, Trace, users_roots
@@ -51,14 +53,17 @@ def _trace(
     """The Python that the subjects reach, a hash of each other file, and R's packages."""
     trace, others, r_packages = Trace(roots), dict[Path, str](), dict[str, str]()
     for subject in subjects:
-        where, _, name = subject.rpartition(":")
-        file = file_of(where)
+        where, _, listed = subject.rpartition(":")
+        file, names = file_of(where), listed.split()
         if file.suffix == ".py":
-            if name and not name.endswith("?") and not trace.defines(file, name):
-                raise ValueError(f"{where} has no function {name}")
-            trace.reach(file, (name.removesuffix("?"),) if name else ())
-        elif name:
-            probed = r_bridge.probe(file, name)
+            for name in names:
+                if not name.endswith("?") and not trace.defines(file, name):
+                    raise ValueError(f"{where} has no function {name}")
+                trace.reach(file, (name.removesuffix("?"),))
+            if not names:
+                trace.reach(file, ())
+        elif names:
+            probed = r_bridge.probe(file, *(name.removesuffix("?") for name in names))
             others |= dict.fromkeys(probed.files, digest(probed.code))
             r_packages |= probed.packages
         else:
@@ -66,8 +71,16 @@ def _trace(
     return trace, others, r_packages
 
 
+def with_named_in(subject: str, values: Any) -> str:
+    """A user's function may look up a name that reaches it as text, as in a formula."""
+    if not is_file(subject.rpartition(":")[0]):
+        return subject
+    words = sorted(set(words_in(json.dumps(values, ensure_ascii=False))))
+    return " ".join([subject, *(f"{word}?" for word in words)])
+
+
 def fingerprint(subjects: Mapping[str, Sequence[str]], roots: Sequence[str] = ()) -> Fingerprint:
-    """Each part's subjects are "file:function", "file:function?" if it may be absent, or "file:".
+    """A subject is "file:" for a whole file, or "file:names"; a name with a ? may be absent.
 
     Installed packages count by their versions.
     """

@@ -1,6 +1,7 @@
 """A Python file's top-level statements, and the names that each defines and uses."""
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -45,6 +46,10 @@ def _bindings(node: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, Imported
             yield alias.asname or chain[0], Imported(0, chain if alias.asname else chain[:1])
 
 
+def words_in(text: str) -> list[str]:
+    return re.findall(r"[^\W\d]\w*", text)
+
+
 def chain_of(node: ast.AST) -> Chain:
     """The dotted name that an expression is, or nothing."""
     if isinstance(node, ast.Attribute) and (base := chain_of(node.value)):
@@ -78,6 +83,19 @@ class Statement:
         return found
 
     @cached_property
+    def words(self) -> set[str]:
+        """In its strings, from which a formula or a query may take names."""
+        texts = (node.value for node in ast.walk(self._bare) if isinstance(node, ast.Constant))
+        return {word for text in texts if isinstance(text, str) for word in words_in(text)}
+
+    @cached_property
+    def registers(self) -> bool:
+        """Whether a decorator or a metaclass may enter it in some library's table."""
+        decorators = getattr(self.node, "decorator_list", ())
+        named = any("register" in ast.unparse(each) for each in decorators)
+        return named or (isinstance(self.node, ast.ClassDef) and bool(self.node.keywords))
+
+    @cached_property
     def imports(self) -> list[tuple[str, Imported]]:
         nodes = (n for n in ast.walk(self._bare) if isinstance(n, ast.Import | ast.ImportFrom))
         return [binding for node in nodes for binding in _bindings(node)]
@@ -87,6 +105,7 @@ class Statement:
         """The first names of what is called when the statement itself is run."""
         if isinstance(self.node, _DEFINITIONS):
             callees = [getattr(each, "func", each) for each in self.node.decorator_list]
+            callees += getattr(self.node, "bases", [])  # a base can see its subclasses being made
         else:
             callees = [n.func for n in ast.walk(self.node) if isinstance(n, ast.Call)]
         return {chain[0] for each in callees if (chain := chain_of(each))}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from copula_lib.engine import r_bridge
 from copula_lib.engine.batches import Part, Stock
-from copula_lib.engine.fingerprint import Fingerprint, code_of, fingerprint
+from copula_lib.engine.fingerprint import Fingerprint, code_of, fingerprint, with_named_in
 from copula_lib.engine.seeds import Json, digest
 from copula_lib.engine.study import Method, Study, value_label
 
@@ -32,7 +32,11 @@ class Plan:
 
 
 def method_code(study: Study, method: Method) -> Fingerprint:
-    design = [f"{study.design}:{name}" for name in ("draw", "truth", "interpret?")]
+    design = [
+        with_named_in(
+            f"{study.design}:draw truth interpret?", [[*each.values()] for each in study.grid]
+        )
+    ]
     own = [f"{each}:" for each in (*method.sources, method.conda) if each]
     engine = ["copula_lib.engine.replicates:Replicates"]
     where = method.function.rpartition(":")[0]
@@ -43,7 +47,12 @@ def method_code(study: Study, method: Method) -> Fingerprint:
     return fingerprint(
         {
             "design": design + [f"{each}:" for each in study.sources],
-            "code": [f"{where}:" if whole else method.function, *own],
+            "code": [
+                f"{where}:"
+                if whole
+                else with_named_in(method.function, [*method.options.values()]),
+                *own,
+            ],
             "engine": engine,
         }
     )

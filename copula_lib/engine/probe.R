@@ -1,4 +1,4 @@
-# Rscript probe.R FILE FUNCTION: the files, packages and code that the function can reach.
+# Rscript probe.R FILE NAME...: the files, packages and code that these names can reach.
 local({
   arguments <- commandArgs(TRUE)
   files <- character()
@@ -29,7 +29,7 @@ local({
     plain <- called(each) %in% c("<-", "=") && is.name(each[[2]]) && called(each[[3]]) == "function"
     if (plain) as.character(each[[2]]) else ""
   }, "")
-  used <- arguments[2]
+  used <- arguments[-1]
   packages <- character()
   kept <- logical(length(statements))
   repeat {
@@ -38,7 +38,9 @@ local({
     if (!any(new)) break
     kept <- kept | new
     for (statement in statements[new]) walk(statement, function(node) {
-      if (is.name(node) || is.character(node)) used <<- union(used, as.character(node))
+      if (is.name(node)) used <<- union(used, as.character(node))
+      # Text may become a formula.
+      if (is.character(node)) used <<- union(used, c(node, unlist(strsplit(node, "[^[:alnum:]_.]+"))))
       if (called(node) %in% c("::", ":::", "library", "require", "requireNamespace")) {
         packages <<- union(packages, as.character(node[[2]]))
       }

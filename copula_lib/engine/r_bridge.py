@@ -51,10 +51,10 @@ def _environment() -> dict[str, str]:
 
 
 @cache
-def probe(file: Path, function: str) -> Probed:
-    """What the function can reach, read by R's own parser; nothing in the file is run."""
+def probe(file: Path, function: str, *words: str) -> Probed:
+    """What the function and these words can reach, by R's own parser. Nothing of it is run."""
     done = subprocess.run(
-        _command(_HERE / "probe.R", file, function), capture_output=True, env=_environment()
+        _command(_HERE / "probe.R", file, function, *words), capture_output=True, env=_environment()
     )
     if done.returncode:
         raise ValueError(

@@ -1,5 +1,6 @@
 """Runs one method on one replicate again, with its exceptions let through."""
 
+import faulthandler
 import json
 import tempfile
 from pathlib import Path
@@ -10,7 +11,7 @@ import pandas as pd
 
 from copula_lib.engine.answers import FIELDS, STATUSES
 from copula_lib.engine.loading import load_method, shun_caches
-from copula_lib.engine.r_bridge import RCrashError
+from copula_lib.engine.r_bridge import RCrashError, RError
 from copula_lib.engine.replicates import Replicates
 from copula_lib.engine.seeds import Json
 from copula_lib.numerics.checks import check_choice, check_count
@@ -46,7 +47,10 @@ def replay(folder: Path, name: str, cell: int, replicate: int, sample_file: Path
         raise ValueError(
             f"{folder} holds no study that this release ran; name one such as results/comparison"
         )
-    recipes = json.loads((folder / RECIPES).read_bytes())
+    try:
+        recipes = json.loads((folder / RECIPES).read_bytes())
+    except ValueError:
+        raise ValueError(f"{folder / RECIPES} is damaged; run with --forcerun aggregate") from None
     check_choice("method", name, recipes["methods"])
     check_count("cell", cell, least=0, most=len(recipes["cells"]) - 1)
     check_count("replicate", replicate, least=0)
@@ -62,12 +66,19 @@ def replay(folder: Path, name: str, cell: int, replicate: int, sample_file: Path
             return values | {"status": "not_estimable"}
         if sample_file:  # first, since the method may end this process
             _write_sample(sample, sample_file)
+        faulthandler.enable(2)  # so a crash shows where it happened, as does a hang
+        if method["timeout"]:
+            faulthandler.dump_traceback_later(method["timeout"], file=2)
         try:
             answers, message = replicates.answer(sample, replicate)
+        except RError as error:
+            raise ValueError(f"R says: {error}") from None
         except RCrashError as crash:
             raise ValueError(f"R ended with status {crash.status}") from None
         except Exception as error:
             raise MethodError from error
+        finally:
+            faulthandler.cancel_dump_traceback_later()
     shown = dict(values)
     for estimand, (*numbers, status) in zip(replicates.estimands, answers, strict=True):
         fields = dict(zip(FIELDS, numbers, strict=True)) | {"status": STATUSES[status]}

@@ -33,6 +33,8 @@ _LEAST_SECONDS = 2e-5  # the engine's own cost for a replicate
 
 
 def _existing(file: str) -> str:
+    if Path(file).is_dir():
+        raise ValueError(f"{file} is a folder; list its files")
     if not Path(file).is_file():
         raise ValueError(f"there is no file {file}")
     return file
@@ -113,7 +115,9 @@ def value_label(value: Any) -> Any:
     if isinstance(value, Mapping):
         rest = ", ".join(f"{key}={each}" for key, each in sorted(value.items()) if key != "name")
         return f"{value['name']}({rest})".removesuffix("()") if "name" in value else rest
-    return ", ".join(str(value_label(each)) for each in value) if isinstance(value, list) else value
+    if isinstance(value, list):
+        return f"[{', '.join(str(value_label(each)) for each in value)}]"
+    return value
 
 
 class Study(Section):

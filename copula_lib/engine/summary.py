@@ -108,7 +108,12 @@ def cell_rows(
             measures |= run_measures(records)
             if users:
                 table = _as_table(records, [estimands[k] for k in members], truth)
-                measures |= {name: _users_measure(each, table) for name, each in users.items()}
+                for name, function in users.items():
+                    try:
+                        measures[name] = _users_measure(function, table)
+                    except Exception as error:
+                        cause = f"{type(error).__name__}: {error}"
+                        raise ValueError(f"measure {name} failed for {method}: {cause}") from error
             tables["summary"] = [
                 {"measure": name, "value": value, "mcse": mcse}
                 for name, (value, mcse) in measures.items()

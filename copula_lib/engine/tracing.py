@@ -79,7 +79,9 @@ class Trace:
                 for module in self._users_files(file, imported):
                     self._opened(module)
             for statements in list(found.definitions.values()):
-                for statement in (each for each in statements if each.calls & own):
+                for statement in (
+                    each for each in statements if each.calls & own or each.registers
+                ):
                     self.include(file, statement)
         return found
 
@@ -118,6 +120,8 @@ class Trace:
             if chain[0] in _BY_COMPUTED_NAME and not file.is_relative_to(PACKAGE):
                 self.reach(file, ())
             self.reach(file, chain)
+        for word in () if file.is_relative_to(PACKAGE) else statement.words:
+            self.reach(file, (word,))
         for name, imported in statement.imports:
             for rest in [chain[1:] for chain in statement.uses if chain[0] == name]:
                 self._follow(file, imported, rest)

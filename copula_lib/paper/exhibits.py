@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,7 +20,7 @@ from copula_lib.paper.defaults import default_figures, default_tables
 from copula_lib.paper.digits import with_error
 from copula_lib.paper.latex import latex
 from copula_lib.paper.selection import filtered, picked, varying
-from copula_lib.paper.settings import FigureSpec, Presentation, Spec, Style, TableSpec, traceable
+from copula_lib.paper.settings import FigureSpec, Presentation, Spec, Style, TableSpec, subjects_of
 from copula_lib.paper.sheets import selections, sheet
 from copula_lib.paper.source import NotKept, Source
 from copula_lib.paper.views import views
@@ -31,6 +32,18 @@ class Exhibit(NamedTuple):
     name: str
     key: str  # hashes all that its files depend on, besides our own code
     write: Callable[[Path], None]  # under figures/ or tables/ of this folder
+    used_replicates: Callable[[], bool] = bool  # once written: whether it needed estimates.parquet
+
+
+@dataclass(frozen=True, repr=False)
+class _Watched(StudyResults):
+    """Notes any use of the replicates, since they must then be published too."""
+
+    asked: list[Json] = field(default_factory=list)
+
+    def estimates(self, **where: Any) -> pd.DataFrame:
+        self.asked.append(where)
+        return super().estimates(**where)
 
 
 def _content(rows: pd.DataFrame, words: Words) -> list[Any]:
@@ -53,6 +66,7 @@ def _content(rows: pd.DataFrame, words: Words) -> list[Any]:
 
 
 def _figures(source: Source, spec: FigureSpec, words: Words, style: Style) -> Iterator[Exhibit]:
+    spec = spec.model_copy(update={"grey": style.grey if spec.grey is None else spec.grey})
     for view in views(source, spec, words, 72 * (spec.width or style.width) / style.font_size):
         reference = view.spec.reference and words.value("method", view.spec.reference)
         said = [view.spec.model_dump(), style.model_dump(), view.fixed, [*words.methods], reference]
@@ -93,24 +107,25 @@ def _numbers(source: Source, shown: Presentation) -> Exhibit:
     )
 
 
-def _own(folder: Path, manifest: Json, spec: Spec, style: Style) -> Exhibit:
+def _own(results: StudyResults, spec: Spec, style: Style) -> Exhibit:
     """A function may read any result, so its key holds them all."""
-    given = StudyResults(folder, manifest) if "study" in manifest else folder
+    folder, manifest = results.folder, results.manifest
+    given = results if "study" in manifest else folder
     entry = str(spec.function)
 
     def make() -> Any:
         return load_function(entry)(given, **spec.options)
 
     tables = sorted([*folder.glob("*.csv"), *folder.glob("analyses/*.csv")])
-    results = [manifest["config"], *map(checksum, tables)]
-    code = code_of(fingerprint({"own": [traceable(entry)]}))
+    content = [manifest["config"], *map(checksum, tables)]
+    code = code_of(fingerprint({"own": subjects_of(spec.model_dump())}))
     if isinstance(spec, FigureSpec):
-        key = digest(spec.model_dump(), style.model_dump(), results, code)
+        key = digest(spec.model_dump(), style.model_dump(), content, code)
         return Exhibit(
             f"figures/{spec.name}", key, partial(writers.write_own_figures, make, spec, style)
         )
     assert isinstance(spec, TableSpec)
-    key = digest(spec.model_dump(), writers.table_width(spec, style), results, code)
+    key = digest(spec.model_dump(), writers.table_width(spec, style), content, code)
     write = partial(writers.write_own_table, make, spec, manifest["name"], style)
     return Exhibit(f"tables/{spec.name}", key, write)
 
@@ -137,13 +152,13 @@ def _of_results(source: Source, spec: Any, words: Words, style: Style) -> list[E
     return found
 
 
-def _listed(folder: Path, shown: Presentation, style: Style) -> Iterator[Exhibit]:
-    manifest = read_manifest(folder)
+def _listed(results: StudyResults, shown: Presentation, style: Style) -> Iterator[Exhibit]:
+    manifest = results.manifest
     specs: Sequence[Spec] = [*(shown.figures or ()), *(shown.tables or ())]
-    yield from (_own(folder, manifest, spec, style) for spec in specs if spec.function)
+    yield from (_own(results, spec, style) for spec in specs if spec.function)
     if "study" not in manifest:
         return
-    source = Source(StudyResults(folder, manifest))
+    source = Source(results)
     words, summary = Words(shown, source.results.labels), source.summary
     known = {key: summary[key].unique().tolist() for key in (*source.ids, "measure")}
     cells = summary[source.ids].drop_duplicates().to_dict("records")
@@ -160,11 +175,17 @@ def _listed(folder: Path, shown: Presentation, style: Style) -> Iterator[Exhibit
 
 def exhibits(folder: Path, presentation: Json, style: Json) -> Iterator[Exhibit]:
     """All are listed before any is drawn, so that a mistake in the last costs no time."""
+    results = _Watched(folder, read_manifest(folder))
     found = list(
-        _listed(folder, Presentation.model_validate(presentation), Style.model_validate(style))
+        _listed(results, Presentation.model_validate(presentation), Style.model_validate(style))
     )
     names = [each.name.casefold() for each in found]
     for exhibit in found:
         if names.count(exhibit.name.casefold()) > 1:
             raise ValueError(f"two exhibits would be written to {exhibit.name}; rename one")
-    return (each._replace(write=_blaming(each.name)(each.write)) for each in found)
+    return (
+        each._replace(
+            write=_blaming(each.name)(each.write), used_replicates=lambda: bool(results.asked)
+        )
+        for each in found
+    )

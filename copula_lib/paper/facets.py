@@ -92,9 +92,12 @@ class Facets:
     ) -> None:
         self.view, self.spec, self.measured = view, view.spec, measured
         data, spec = view.data, view.spec
-        self.several = data["measure"].nunique() > 1
+        # Each measure has a scale of its own, and so has each estimand that has panels of its own.
+        placed = [key for key in ("measure", "estimand") if key in (*spec.rows, *spec.columns)]
+        self._scaled_by = varying(data, placed)
+        self.several = bool(self._scaled_by)
         numbers = text_width("\N{MINUS SIGN}0.005", "small") + _TICK + 2 * text_height("x")
-        between = _GAP + numbers * (self.several and "measure" in spec.columns and measured == "y")
+        between = _GAP + numbers * (bool({*self._scaled_by} & {*spec.columns}) and measured == "y")
         self._row_keys = [key for key in spec.rows if key != "measure"]
         right += 2 * text_height("x") * bool(self._row_keys)
         room = mpl.rcParams["figure.figsize"][0] - (left or numbers) - right + between - _GAP
@@ -127,8 +130,9 @@ class Facets:
         if self.spec.kind == "zip":
             shared["x"] = False if self._folded else "col"
         elif self.several:
-            in_columns = False if self._folded else "col"
-            shared[self.measured] = "row" if "measure" in self.spec.rows else in_columns
+            in_columns = {*self._scaled_by} <= {*self.spec.columns} and not self._folded
+            in_rows = {*self._scaled_by} <= {*self.spec.rows}
+            shared[self.measured] = "row" if in_rows else "col" if in_columns else False
         order = {"row": sorted(set(self.row)), "col": sorted(set(self.column))}
         plot = so.Plot().facet(self.column, self.row, order).share(**shared)
         draw_plot(plot, self.figure)
@@ -143,7 +147,7 @@ class Facets:
 
     def _align(self, name: str) -> None:
         """Folding has parted panels that are to be compared, so they are given the same limits."""
-        keys = self.spec.columns if self.spec.kind == "zip" else ["measure"]
+        keys = self.spec.columns if self.spec.kind == "zip" else self._scaled_by
         groups = defaultdict(list)
         for axes, rows in self:
             groups[tuple(rows[keys].iloc[0])].append(axes)
@@ -160,7 +164,7 @@ class Facets:
         for axes, _ in self:
             if scale == "log" and getattr(axes, f"get_{name}scale")() != "log":
                 axes.set(**{f"{name}scale": "log"})
-        if self._folded and self._shared[name] is not True:
+        if self._shared[name] is False or (self._folded and self._shared[name] is not True):
             self._align(name)
         for axes, rows in self:
             ends = limits.get(rows["measure"].iloc[0]) if isinstance(limits, dict) else limits

@@ -286,15 +286,15 @@ def nested_loop(view: View) -> Figure:
     return facets.finish(title, _height(facets), {"x": "", "y": None}, {"x": {}}, below=depth)
 
 
-def _colours(values: pd.Series, measure: str, limits: Any) -> dict[str, Any]:
-    """White is the measure's ideal, if it has one, and equal distances from it are equally dark."""
+def _colours(values: pd.Series, measure: str, limits: Any, grey: bool) -> dict[str, Any]:
+    """White is the measure's ideal, if it has one; but in grey its two sides would look alike."""
     ideal = IDEALS.get(measure)
     known: list[Any] = [*values.dropna(), *[ideal] * (ideal is not None)] or [0]
     given: Any = (limits.get(measure) if isinstance(limits, dict) else limits) or (None, None)
     low = min(known) if given[0] is None else given[0]
     high = max(known) if given[1] is None else given[1]
     high = high if high > low else low + max(abs(low), 1) / 100
-    if ideal is None:
+    if ideal is None or grey:
         return {"norm": Normalize(low, high), "cmap": "Blues"}
     distances = np.linspace(low, high, 256) - ideal
     shades = mpl.colormaps["RdBu"](0.5 + 0.5 * distances / np.abs(distances).max())
@@ -311,7 +311,7 @@ def heat_map(view: View) -> Figure:
             f"{len(across)} values across do not fit its width; swap x and y, or widen it"
         )
     values = _finite(data["value"])
-    colours = _colours(values, data["measure"].iloc[0], view.spec.clim)
+    colours = _colours(values, data["measure"].iloc[0], view.spec.clim, bool(view.spec.grey))
     for axes, rows in facets:
         grid = np.full((len(down), len(across)), np.nan)
         grid[y[rows.index], x[rows.index]] = values[rows.index]

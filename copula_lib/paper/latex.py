@@ -6,6 +6,7 @@ A longtable would refuse a two-column document, so a long table is a run of floa
 import math
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import product
 
 from copula_lib.paper.sheets import Sheet
@@ -100,6 +101,8 @@ class _Form:
         columns, size = [*self.stubs, *block], self.size
         pads = {k: _padding([row[k] for row in self.sheet.body]) for k in block}
         for number, row in enumerate(self.sheet.body):
+            if all(row[k] in ("", "\N{EN DASH}") for k in block) and block:
+                continue
             cells = [_boxed(row[k], self.rooms[k], size) for k in self.stubs]
             for k in block:
                 pad = rf"\hphantom{{{'0' * pads[k][number]}}}" * bool(pads[k][number])
@@ -115,7 +118,9 @@ class _Form:
             form = "@{}" * (k == columns[0]) + "c" + "@{}" * (k == block[-1])
             head.append(rf"\multicolumn{{1}}{{{form}}}{{{title}}}")
         sides = "".join(
-            "r" if k in block or all(row[k].isdigit() for row in self.sheet.body) else "l"
+            "r"
+            if k in block or all(row[k].isdigit() or not row[k] for row in self.sheet.body)
+            else "l"
             for k in columns
         )
         start = [
@@ -129,7 +134,9 @@ class _Form:
         lines, used, current = list(start), 0.0, None
         for text, height, heading in self._rows(block):
             fresh = heading != current
-            if used and used + height + 8 * fresh > most:  # rather than part a group near its start
+            if (
+                used and used + height + 8 * fresh > most and not text.startswith(" &")
+            ):  # rather than part a group near its start
                 yield lines
                 lines, used, fresh = list(start), 0.0, True
             if (
@@ -149,10 +156,22 @@ class _Form:
         yield lines
 
 
+def _stacked(sheet: Sheet) -> Sheet:
+    """With each standard error on a line of its own, under its value."""
+    body = []
+    for row in sheet.body:
+        parts = [cell.partition(" (") for cell in row[sheet.stubs :]]
+        body.append([*row[: sheet.stubs], *(value for value, _, _ in parts)])
+        body.append([*[""] * sheet.stubs, *(bracket.strip() + rest for _, bracket, rest in parts)])
+    return replace(sheet, body=body, headings=[each for each in sheet.headings for _ in "12"])
+
+
 def latex_table(sheet: Sheet, label: str, inches: float) -> str:
     """In the form that needs the fewest blocks of columns; the plainest of those."""
     width = 72 * inches
-    forms = [_Form(sheet, width, size, headed) for headed, size in product((False, True), _SIZES)]
+    has_errors = any(_MEASURED.fullmatch(cell) for row in sheet.body for cell in row)
+    choices = product([sheet, _stacked(sheet)] if has_errors else [sheet], (False, True), _SIZES)
+    forms = [_Form(each, width, size, headed) for each, headed, size in choices]
     form = min(
         forms, key=lambda each: (max(map(each.extent, each.blocks)) > width, len(each.blocks))
     )

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
 
 from copula_lib.engine.section import GRID, Name, Section, as_list
-from copula_lib.engine.study import Function, Values, is_file, value_label
+from copula_lib.engine.study import File, Function, Values, is_file, value_label
 from copula_lib.engine.tracing import PACKAGE
 from copula_lib.paper.measures import PAIRED
 
@@ -123,6 +123,8 @@ class Spec(Selection):
     """file.py:name of a function that makes it."""
     options: dict[str, JsonValue] = Field(default_factory=dict)
     """Keyword arguments of the function."""
+    sources: list[File] = Field(default_factory=list)
+    """Files that the function reads, besides the results."""
     rows: Columns = Field(default_factory=list)
     columns: Columns = Field(default_factory=list)
     each: Columns = Field(default_factory=list)
@@ -185,7 +187,7 @@ class FigureSpec(Spec):
     @model_validator(mode="after")
     def _suits_its_kind(self) -> Self:
         if self.function:
-            self._allow("a function's figure", "function options height grey")
+            self._allow("a function's figure", "function options sources height grey")
             return self
         measures, keys = _KINDS[self.kind]
         self._allow(f"the kind {self.kind}", f"{_OF_EVERY_KIND} {keys}")
@@ -212,7 +214,7 @@ class TableSpec(Spec):
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
         if self.function:
-            self._allow("a function's table", "function options label")
+            self._allow("a function's table", "function options sources label")
         elif not self.measures:
             raise ValueError("a table needs `measures`, or a `function`")
         else:
@@ -264,7 +266,12 @@ def traceable(entry: str) -> str:
     return f"{found.origin}:{name}"
 
 
+def subjects_of(spec: dict[str, Any]) -> list[str]:
+    """What a function's exhibit depends on, as fingerprints take it."""
+    return [traceable(spec["function"]), *(f"{file}:" for file in spec.get("sources", ()))]
+
+
 def users_functions(presentation: dict[str, Any]) -> list[str]:
-    """The entries, as "file.py:name", of the functions that make figures and tables."""
+    """The same for all the functions that make figures and tables."""
     specs = [*(presentation.get("figures") or ()), *(presentation.get("tables") or ())]
-    return [traceable(spec["function"]) for spec in specs if spec.get("function")]
+    return [each for spec in specs if spec.get("function") for each in subjects_of(spec)]

@@ -149,19 +149,16 @@ class StepJob:
             listed = exhibits(Path(spec["source"]), spec["presentation"], spec["style"])
             for number, exhibit in enumerate(listed):
                 key = digest(exhibit.key, spec["code"]["parts"]["paper"])
-                old_key, files = record["parts"].get(exhibit.name, (None, ()))
-                own = {file: record["files"].get(file) for file in files}
-                if (
-                    key == old_key
-                    and not spec["forced"]
-                    and all(map(self.step.intact, own, own.values()))
-                ):
+                part = parts[exhibit.name] = record["parts"].get(exhibit.name, {})
+                own = {file: record["files"].get(file) for file in part.get("files", ())}
+                current = key == part.get("key") and all(map(self.step.intact, own, own.values()))
+                if current and not spec["forced"]:
                     kept |= own
-                else:
-                    print(f"Making {exhibit.name}")
-                    exhibit.write(staging / str(number))
-                    new |= (files := files_under(staging / str(number)))
-                parts[exhibit.name] = key, list(files)
+                    continue
+                print(f"Making {exhibit.name}")
+                exhibit.write(staging / str(number))
+                new |= (files := files_under(staging / str(number)))
+                part |= {"key": key, "files": list(files), "replicates": exhibit.used_replicates()}
             verify(spec["code"])
             self.step.deliver(self.run, whole, new, kept, parts)
         gc.freeze()  # the process is about to end, and need not collect the figures first

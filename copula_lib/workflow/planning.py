@@ -14,9 +14,8 @@ from copula_lib.paper.settings import users_functions
 from copula_lib.workflow.files import ENVIRONMENT
 from copula_lib.workflow.runs import needs
 from copula_lib.workflow.settings import Entry, Settings
-from copula_lib.workflow.steps import Step
+from copula_lib.workflow.steps import AGGREGATE, PRESENT, Step
 
-AGGREGATE, PRESENT = "tables-of-results", "figures-and-tables"
 _MEGABYTES_PER_ROW = 1e-3  # of a sample, with what our methods make of it
 _MEGABYTES_PER_RECORD = 4e-4  # of one cell in aggregation, as arrays and as a table
 _SECONDS_PER_RECORD, _SECONDS_PER_SUMMARY = 2e-6, 2e-3

@@ -19,6 +19,7 @@ from copula_lib.engine.seeds import Json
 from copula_lib.tables.atomic import whole_file, write_text
 
 RECORDS = ".made"
+AGGREGATE, PRESENT = "tables-of-results", "figures-and-tables"
 
 
 @dataclass(frozen=True)

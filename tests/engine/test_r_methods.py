@@ -86,6 +86,14 @@ def test_an_r_script_counts_by_what_its_function_reaches(bench):
     assert set(bench.run("rival.R:fit")["estimate"]) == {3}
 
 
+def test_a_function_that_is_named_only_in_an_options_text_counts(bench):
+    method = {"function": "rival.R:fit", "options": {"f": "shift(V1) ~ 1"}}
+    for value in (1, 2):
+        fit = "fit <- function(sample, f) coef(lm(as.formula(f), sample))"
+        bench.write(rival_R=f"{fit}\nshift <- function(x) 0 * x + {value}")
+        assert bench.run(method)["estimate"].tolist() == pytest.approx([value] * 6)
+
+
 def test_a_file_sourced_by_a_computed_name_must_be_listed(bench):
     bench.write(
         rival_R="source(paste0('helper', '.R'))\nfit <- function(sample) k", helper_R="k <- 1"

@@ -20,6 +20,13 @@ from tools import scale as factor
 
 SHIFT = 1
 TABLE = {}
+QUERIED = 5
+
+class Base:
+    pass
+
+class Found(Base):
+    size = 1
 
 def register(function):
     TABLE[function.__name__] = function
@@ -28,6 +35,7 @@ def register(function):
 def fit(sample, rng):
     """Estimates."""
     from late import k
+    sample.eval("x + @QUERIED"), Base.__subclasses__()
     return helper.centre(sample) * factor() + SHIFT + k + len(TABLE)
 
 def other(sample, rng):
@@ -60,6 +68,9 @@ if __name__ == "__main__":
         ("mine", "from tools import scale", "from helper import spare", True),
         ("helper", "+ 2", "+ 3", True),
         ("helper", "def spare", "import mine\nmine.SHIFT = 5\ndef spare", True),
+        ("mine", "QUERIED = 5", "QUERIED = 6", True),
+        ("mine", "size = 1", "size = 2", True),
+        ("mine", "def other", "@np.register_as('x')\ndef other", True),
         ("deep", "3", "4", True),
         ("late", "4", "5", True),
     ],

@@ -208,6 +208,22 @@ def test_nothing_is_changed_unasked_and_nothing_of_the_users_is_deleted(own):
     assert "holds a run's own results" in output
 
 
+def test_whatever_is_published_can_be_redrawn(own):
+    (own.folder / "k.txt").write_text("1")
+    source = "import pandas as pd\ndef k(results): return pd.read_csv('k.txt', names=['k'])"
+    (own.folder / "own.py").write_text(source)
+    own.study |= {
+        "figures": [{"kind": "differences", "measures": "mse", "reference": "ranks"}],
+        "tables": [{"function": "own.py:k", "sources": ["k.txt"]}],
+    }
+    own.run("publish")
+    (own.folder / "k.txt").write_text("2")
+    own.run("publish")
+    own.run("redraw")
+    assert (own.folder / "results/paper/outliers/figures/differences.pdf").exists()
+    assert (own.folder / "results/published/outliers/tables/k.csv").read_text() == "k\n2\n"
+
+
 def test_fits_can_be_forced_and_a_full_disk_loses_nothing(own):
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, 60_000))
