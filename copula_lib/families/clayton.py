@@ -5,45 +5,65 @@ from typing import Any
 import numpy as np
 
 from copula_lib.families.base import Family
+from copula_lib.families.loops import TINY, tabulate
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.elementary import exp, expm1, log1p
 from copula_lib.numerics.jit import formula, kernel
-from copula_lib.numerics.sums import dot
-
-_TINY = 1e-100  # stands for theta = 0, where the formulas are 0 / 0
 
 
 @formula
-def _log_sum(x: float, y: float, theta: float) -> float:
-    """log(exp(theta x) + exp(theta y) - 1), or minus infinity off the support."""
+def log_excess(x: float, y: float, theta: float) -> float:
+    """log(exp(theta x) + exp(theta y) - 1) - theta x, or minus infinity off the support."""
+    gap = theta * (y - x)
+    held = gap if gap < 600.0 else 600.0  # so that exp cannot overflow
+    return log1p(-exp(held) * expm1(-theta * y)) + (gap - held)
+
+
+@formula
+def _joint_term(x: float, y: float, theta: float, _: float) -> float:
+    theta = theta if theta else TINY
     low, high = (x, y) if x < y else (y, x)
-    return theta * high + log1p(-exp(theta * (low - high)) * expm1(-theta * low))
+    excess = log_excess(high, low, theta)
+    term = log1p(theta) + low - theta * (high - low) - (2.0 + 1.0 / theta) * excess
+    return term if excess > -np.inf else -np.inf
+
+
+@formula
+def _log_conditional(x: float, y: float, theta: float, _: float) -> float:
+    theta = theta if theta else TINY
+    return -(1.0 + 1.0 / theta) * log_excess(x, y, theta)
+
+
+@formula
+def _cdf(x: float, y: float, theta: float, _: float) -> float:
+    theta = theta if theta else TINY
+    low, high = (x, y) if x < y else (y, x)
+    return exp(-high - log_excess(high, low, theta) / theta)
 
 
 @kernel
-def _joint_terms(x: Floats, y: Floats, theta: float, out: Floats) -> float:
-    theta = theta if theta else _TINY
-    constant, power = log1p(theta), 2.0 + 1.0 / theta
-    for i in range(len(out)):
-        log_sum = _log_sum(x[i], y[i], theta)
-        term = constant + (1.0 + theta) * (x[i] + y[i]) - power * log_sum
-        out[i] = term if log_sum > -np.inf else -np.inf
-    return dot(out, None)
+def _joint_terms(a: Floats, b: Floats, parameters: Floats) -> Floats:
+    return tabulate(_joint_term, a, b, parameters, 0.0)
 
 
 @kernel
-def _cdf(x: Floats, y: Floats, theta: float) -> Floats:
-    out = np.empty(len(x))
-    for i in range(len(out)):
-        out[i] = exp(-_log_sum(x[i], y[i], theta) / theta)
-    return out
+def _log_conditionals(a: Floats, b: Floats, parameters: Floats) -> Floats:
+    return tabulate(_log_conditional, a, b, parameters, 0.0)
+
+
+@kernel
+def _cdfs(a: Floats, b: Floats, parameters: Floats) -> Floats:
+    return tabulate(_cdf, a, b, parameters, 0.0)
 
 
 class Clayton(Family):
     name = "clayton"
     bounds = (-1.0, np.inf)
+    joint_terms = staticmethod(_joint_terms)
+    log_conditionals = staticmethod(_log_conditionals)
+    cdfs = staticmethod(_cdfs)
 
-    def tau(self, parameter: Any) -> Any:
+    def _tau(self, parameter: Any) -> Any:
         return 1 - 2 / np.add(parameter, 2)
 
     def _parameter(self, tau: Any) -> Any:
@@ -55,15 +75,12 @@ class Clayton(Family):
     def score_slopes(self, u: Floats, scores: Floats) -> Floats:
         return -1 / u
 
-    def joint_terms(self, a: Floats, b: Floats, parameter: float, out: Floats) -> float:
-        return _joint_terms(a, b, parameter, out)
-
-    def _cdf(self, u: Floats, v: Floats, parameter: float) -> Floats:
-        return _cdf(self.scores(u), self.scores(v), parameter or _TINY)
+    def _tails(self, parameter: Floats) -> tuple[Any, Any]:
+        return 2 ** (-1 / np.maximum(parameter, TINY)), 0.0
 
     def _conditional_quantile(self, u: Floats, w: Floats, parameter: Floats) -> Floats:
         """v^-theta = 1 + u^-theta (w^(-theta / (1 + theta)) - 1), in logs."""
-        theta = np.where(parameter == 0, _TINY, parameter)
+        theta = np.where(parameter == 0, TINY, parameter)
         excess = np.expm1(-theta / (1 + theta) * np.log(w))
         log_size = np.log(np.abs(excess)) - theta * np.log(u)
         below = np.log1p(-np.exp(np.minimum(log_size, -1e-16)))

@@ -6,32 +6,62 @@ import numpy as np
 from scipy.special import spence
 
 from copula_lib.families.base import Family
+from copula_lib.families.loops import TINY, tabulate
 from copula_lib.numerics.arrays import Floats
-from copula_lib.numerics.elementary import exp, expm1, log
-from copula_lib.numerics.jit import kernel
-from copula_lib.numerics.sums import dot
+from copula_lib.numerics.elementary import exp, expm1, log, log1p, log1pexp
+from copula_lib.numerics.jit import formula, kernel
 
-_TINY = 1e-100  # stands for theta = 0, where the formulas are 0 / 0
+
+# The formulas take exp of negative numbers only; a negative theta mirrors u.
+
+
+@formula
+def _joint_term(u: float, v: float, theta: float, _: float) -> float:
+    size, u = abs(theta) + TINY, u if theta > 0.0 else 1.0 - u
+    larger, gap = u if u > v else v, size * abs(u - v)
+    rest = -expm1(-size * larger) - exp(-gap) * expm1(size * (larger - 1.0))
+    return log(-size * expm1(-size)) - gap - 2.0 * log(rest)
+
+
+@formula
+def _log_conditional(u: float, v: float, theta: float, _: float) -> float:
+    size, u = abs(theta) + TINY, u if theta > 0.0 else 1.0 - u
+    return -log1pexp(size * (u - v) + log(expm1(size * (v - 1.0)) / expm1(-size * v)))
+
+
+@formula
+def _cdf(u: float, v: float, theta: float, _: float) -> float:
+    size, u = abs(theta) + TINY, u if theta > 0.0 else 1.0 - u
+    low, high = (u, v) if u < v else (v, u)
+    excess = exp(size * (low - high)) * expm1(size * (high - 1.0)) * expm1(-size * low)
+    value = low - log1p(-excess / expm1(-size)) / size
+    return value if theta > 0.0 else v - value
 
 
 @kernel
-def _joint_terms(u: Floats, v: Floats, theta: float, out: Floats) -> float:
-    """Written with exp of negative numbers only; a negative theta mirrors v."""
-    size = abs(theta) + _TINY
-    constant = log(-size * expm1(-size))
-    for i in range(len(out)):
-        other = v[i] if theta > 0.0 else 1.0 - v[i]
-        larger, gap = u[i] if u[i] > other else other, size * abs(u[i] - other)
-        rest = -expm1(-size * larger) - exp(-gap) * expm1(size * (larger - 1.0))
-        out[i] = constant - gap - 2.0 * log(rest)
-    return dot(out, None)
+def _joint_terms(a: Floats, b: Floats, parameters: Floats) -> Floats:
+    return tabulate(_joint_term, a, b, parameters, 0.0)
+
+
+@kernel
+def _log_conditionals(a: Floats, b: Floats, parameters: Floats) -> Floats:
+    return tabulate(_log_conditional, a, b, parameters, 0.0)
+
+
+@kernel
+def _cdfs(a: Floats, b: Floats, parameters: Floats) -> Floats:
+    return tabulate(_cdf, a, b, parameters, 0.0)
 
 
 class Frank(Family):
     name = "frank"
     bounds = (-np.inf, np.inf)
+    rotations = (0,)
+    joint_terms = staticmethod(_joint_terms)
+    log_conditionals = staticmethod(_log_conditionals)
+    cdfs = staticmethod(_cdfs)
 
-    def tau(self, parameter: Any) -> Any:
+    def _tau(self, parameter: Any) -> Any:
         """1 - 4 (1 - D(theta)) / theta with Debye's D; by its series where that cancels."""
         size = np.clip(np.abs(parameter), 0.1, 1e300)
         rest = -np.expm1(-size)
@@ -43,33 +73,14 @@ class Frank(Family):
     def rough_parameter(self, tau: Any) -> Any:
         return tau * (9 - tau * tau) / (1 - tau * tau)
 
-    def _parameter(self, tau: Any) -> Any:
-        # The rough map is within a few percent, so each correction gains over a digit.
-        guess = tau
-        for _ in range(16):
-            guess = guess + tau - self.tau(self.rough_parameter(guess))
-        return np.asarray(self.rough_parameter(guess))
-
     def scores(self, u: Floats) -> Floats:
         return u
 
     def score_slopes(self, u: Floats, scores: Floats) -> Floats:
         return np.ones(len(u))
 
-    def joint_terms(self, a: Floats, b: Floats, parameter: float, out: Floats) -> float:
-        return _joint_terms(a, b, parameter, out)
-
-    def _cdf(self, u: Floats, v: Floats, parameter: float) -> Floats:
-        if parameter < 0:
-            return u - self._cdf(u, 1 - v, -parameter)
-        theta, low, high = parameter + _TINY, np.minimum(u, v), np.maximum(u, v)
-        excess = (
-            np.exp(theta * (low - high)) * np.expm1(theta * (high - 1)) * np.expm1(-theta * low)
-        )
-        return low - np.log1p(-excess / np.expm1(-theta)) / theta
-
     def _conditional_quantile(self, u: Floats, w: Floats, parameter: Floats) -> Floats:
-        size = np.abs(parameter) + _TINY
+        size = np.abs(parameter) + TINY
         log_odds = np.log(w) - np.log1p(-w)
         u = np.where(parameter < 0, 1 - u, u)
         log_ratio = np.log(-np.expm1(-size)) - np.logaddexp(-size, -size * u - log_odds)

@@ -5,31 +5,61 @@ from typing import Any
 import numpy as np
 
 from copula_lib.families.base import Family
+from copula_lib.families.loops import tabulate
 from copula_lib.numerics.arrays import Floats
-from copula_lib.numerics.elementary import exp, log
-from copula_lib.numerics.jit import kernel
-from copula_lib.numerics.sums import dot
+from copula_lib.numerics.elementary import exp, expm1, log, log1pexp
+from copula_lib.numerics.jit import formula, kernel
+
+
+@formula
+def _log_norm(a: float, b: float, theta: float) -> float:
+    """With scores log(-log u), A = -log C is the theta-norm of their exponentials."""
+    return (a if a > b else b) + (1.0 / theta) * log(1.0 + exp(-theta * abs(a - b)))
+
+
+@formula
+def _joint_term(a: float, b: float, theta: float, _: float) -> float:
+    log_norm = _log_norm(a, b, theta)
+    norm = exp(log_norm)
+    powers = (theta - 1.0) * (a + b) + (1.0 - 2.0 * theta) * log_norm
+    return powers - norm + log(norm + (theta - 1.0))
+
+
+@formula
+def _log_conditional(a: float, b: float, theta: float, _: float) -> float:
+    growth = (1.0 / theta) * log1pexp(theta * (b - a))  # log A - a
+    return -exp(a) * expm1(growth) - (theta - 1.0) * growth
+
+
+@formula
+def _cdf(a: float, b: float, theta: float, _: float) -> float:
+    return exp(-exp(_log_norm(a, b, theta)))
 
 
 @kernel
-def _joint_terms(a: Floats, b: Floats, theta: float, out: Floats) -> float:
-    """With scores log(-log u), and A = -log C the theta-norm of their exponentials."""
-    per_theta = 1.0 / theta
-    for i in range(len(out)):
-        larger = a[i] if a[i] > b[i] else b[i]
-        log_norm = larger + per_theta * log(1.0 + exp(-theta * abs(a[i] - b[i])))
-        norm = exp(log_norm)
-        powers = (theta - 1.0) * (a[i] + b[i]) + (1.0 - 2.0 * theta) * log_norm
-        out[i] = powers - norm + log(norm + (theta - 1.0))
-    return dot(out, None)
+def _joint_terms(a: Floats, b: Floats, parameters: Floats) -> Floats:
+    return tabulate(_joint_term, a, b, parameters, 0.0)
+
+
+@kernel
+def _log_conditionals(a: Floats, b: Floats, parameters: Floats) -> Floats:
+    return tabulate(_log_conditional, a, b, parameters, 0.0)
+
+
+@kernel
+def _cdfs(a: Floats, b: Floats, parameters: Floats) -> Floats:
+    return tabulate(_cdf, a, b, parameters, 0.0)
 
 
 class Gumbel(Family):
     name = "gumbel"
     bounds = (1.0, np.inf)
     has_negative_dependence = False
+    joint_terms = staticmethod(_joint_terms)
+    log_conditionals = staticmethod(_log_conditionals)
+    cdfs = staticmethod(_cdfs)
 
-    def tau(self, parameter: Any) -> Any:
+    def _tau(self, parameter: Any) -> Any:
         return 1 - np.divide(1, parameter)
 
     def _parameter(self, tau: Any) -> Any:
@@ -44,12 +74,8 @@ class Gumbel(Family):
     def score_slopes(self, u: Floats, scores: Floats) -> Floats:
         return 1 / (u * np.log(u))
 
-    def joint_terms(self, a: Floats, b: Floats, parameter: float, out: Floats) -> float:
-        return _joint_terms(a, b, parameter, out)
-
-    def _cdf(self, u: Floats, v: Floats, parameter: float) -> Floats:
-        log_sum = np.logaddexp(parameter * self.scores(u), parameter * self.scores(v))
-        return np.exp(-np.exp(log_sum / parameter))
+    def _tails(self, parameter: Floats) -> tuple[Any, Any]:
+        return 0.0, 2 - 2 ** (1 / parameter)
 
     def _conditional_quantile(self, u: Floats, w: Floats, parameter: Floats) -> Floats:
         """With x = -log u and A = x exp(d), solve x expm1(d) + (theta - 1) d = -log w.

@@ -7,12 +7,13 @@ import numpy as np
 from scipy.special import ndtr
 
 from copula_lib.families.base import EDGE, MAX_SAMPLE, Family
+from copula_lib.families.loops import tabulate
 from copula_lib.numerics.arrays import Floats, Seed
-from copula_lib.numerics.bivariate_normal import bivariate_cdfs
+from copula_lib.numerics.bivariate_normal import bivariate_cdf
 from copula_lib.numerics.checks import check_count
-from copula_lib.numerics.jit import kernel
-from copula_lib.numerics.normal import PEAK, quantile
-from copula_lib.numerics.sums import dot
+from copula_lib.numerics.elementary import log, log1mexp
+from copula_lib.numerics.jit import formula, kernel
+from copula_lib.numerics.normal import PEAK, quantile, scaled_tail
 
 
 @kernel
@@ -23,14 +24,38 @@ def _quantiles(u: Floats) -> Floats:
     return out
 
 
-@kernel
-def _joint_terms(a: Floats, b: Floats, rho: float, out: Floats) -> float:
+@formula
+def _joint_term(a: float, b: float, rho: float, _: float) -> float:
     """The log ratio of the density of b given a to that of b."""
     variance = (1.0 - rho) * (1.0 + rho)
-    constant, half_precision = -0.5 * np.log(variance), 0.5 / variance
-    for i in range(len(out)):
-        out[i] = constant + 0.5 * b[i] ** 2 - half_precision * (b[i] - rho * a[i]) ** 2
-    return dot(out, None)
+    return 0.5 * (b * b - log(variance)) - (0.5 / variance) * (b - rho * a) ** 2
+
+
+@formula
+def _log_conditional(a: float, b: float, rho: float, _: float) -> float:
+    deviate = (b - rho * a) * (1.0 / np.sqrt((1.0 - rho) * (1.0 + rho)))
+    log_tail = log(scaled_tail(abs(deviate))) - 0.5 * deviate * deviate
+    return log_tail if deviate < 0.0 else log1mexp(log_tail)
+
+
+@formula
+def _cdf(a: float, b: float, rho: float, _: float) -> float:
+    return bivariate_cdf(a, b, rho)
+
+
+@kernel
+def _joint_terms(a: Floats, b: Floats, parameters: Floats) -> Floats:
+    return tabulate(_joint_term, a, b, parameters, 0.0)
+
+
+@kernel
+def _log_conditionals(a: Floats, b: Floats, parameters: Floats) -> Floats:
+    return tabulate(_log_conditional, a, b, parameters, 0.0)
+
+
+@kernel
+def _cdfs(a: Floats, b: Floats, parameters: Floats) -> Floats:
+    return tabulate(_cdf, a, b, parameters, 0.0)
 
 
 class Elliptical(Family):
@@ -38,8 +63,9 @@ class Elliptical(Family):
 
     parameter_name: ClassVar[str] = "rho"
     bounds = (-1.0, 1.0)
+    rotations = (0,)
 
-    def tau(self, parameter: Any) -> Any:
+    def _tau(self, parameter: Any) -> Any:
         return np.arcsin(parameter) * (2 / np.pi)
 
     def _parameter(self, tau: Any) -> Any:
@@ -58,6 +84,9 @@ class Elliptical(Family):
 
 class Normal(Elliptical):
     name = "normal"
+    joint_terms = staticmethod(_joint_terms)
+    log_conditionals = staticmethod(_log_conditionals)
+    cdfs = staticmethod(_cdfs)
 
     def _uniforms(self, normals: Floats, rng: np.random.Generator) -> Floats:
         return ndtr(normals)
@@ -67,12 +96,6 @@ class Normal(Elliptical):
 
     def score_slopes(self, u: Floats, scores: Floats) -> Floats:
         return np.exp(0.5 * scores**2) / PEAK
-
-    def joint_terms(self, a: Floats, b: Floats, parameter: float, out: Floats) -> float:
-        return _joint_terms(a, b, parameter, out)
-
-    def _cdf(self, u: Floats, v: Floats, parameter: float) -> Floats:
-        return bivariate_cdfs(self.scores(u), self.scores(v), parameter)
 
     def _conditional_quantile(self, u: Floats, w: Floats, parameter: Floats) -> Floats:
         return ndtr(parameter * self.scores(u) + np.sqrt(1 - parameter**2) * self.scores(w))

@@ -1,9 +1,11 @@
 """Families by name."""
 
 from copula_lib.families.base import Family
+from copula_lib.families.bb1 import BB1
 from copula_lib.families.clayton import Clayton
 from copula_lib.families.frank import Frank
 from copula_lib.families.gumbel import Gumbel
+from copula_lib.families.joe import Joe
 from copula_lib.families.normal import Normal
 from copula_lib.families.student import Student
 from copula_lib.numerics.checks import check_choice
@@ -14,17 +16,56 @@ FAMILIES: dict[str, type[Family]] = {
     "frank": Frank,
     "clayton": Clayton,
     "gumbel": Gumbel,
+    "joe": Joe,
+    "bb1": BB1,
 }
 
 
-def family(name: str, df: float | None = None) -> Family:
-    """A copula family: "normal", "t" (with `df`, by default 4), "frank", "clayton" or "gumbel"."""
+def family(
+    name: str, df: float | None = None, *, rotation: int = 0, **shape: float | None
+) -> Family:
+    """A copula family.
+
+    Parameters
+    ----------
+    name : {"normal", "t", "frank", "clayton", "gumbel", "joe", "bb1"}
+    df : float, optional
+        The t family's degrees of freedom, 4 by default.
+    rotation : {0, 90, 180, 270}
+        Degrees anticlockwise, for the last four families. 180 swaps the tails; 90 reflects u and
+        270 reflects v, which changes the sign of tau and leaves theta as it is.
+    **shape : float
+        Another family's second parameter: `delta` for "bb1", by default 1 + theta / 2.
+
+    Returns
+    -------
+    Family
+
+    Examples
+    --------
+    >>> float(family("gumbel", rotation=90).tau(2.0))
+    -0.5
+    """
     check_choice("family", name, FAMILIES)
-    if df is None:
-        return FAMILIES[name]()
-    if name != "t":
-        raise ValueError(f"df belongs to the t family, not to {name}")
-    return Student(df)
+    kind = FAMILIES[name]
+    given = {key: value for key, value in {"df": df, **shape}.items() if value is not None}
+    for key in given:
+        if key != kind.shape_name:
+            owner = next((each for each in FAMILIES if FAMILIES[each].shape_name == key), None)
+            raise ValueError(
+                f"{key} belongs to the {owner} family, not to {name}"
+                if owner
+                else f"the {name} family has no option {key}"
+            )
+    if rotation not in kind.rotations:
+        allowed = ", ".join(map(str, kind.rotations))
+        reason = "; it is symmetric, and takes a negative tau" * (len(kind.rotations) == 1)
+        raise ValueError(
+            f"rotation of the {name} family must be {allowed}{reason}; got {rotation!r}"
+        )
+    copula = kind(**given)
+    copula.rotation = int(rotation)
+    return copula
 
 
 def resolve_parameter(

@@ -14,11 +14,29 @@ from copula_lib.result import Quantity, Result, Status
 
 
 class FitTest(NamedTuple):
-    """The likelihood-ratio test of the model against the saturated table."""
+    """A test of a model against the data.
+
+    Attributes
+    ----------
+    statistic : float
+    df : int or None
+        Of its chi-squared distribution; None where that is simulated instead.
+    p_value, pvalue : float
+        The same number. The second is SciPy's spelling.
+    """
 
     statistic: float
-    df: int
+    df: int | None
     p_value: float
+
+    @property
+    def pvalue(self) -> float:
+        return self.p_value
+
+
+def simulated_pvalue(statistic: float, simulated: Floats) -> float:
+    """The data count as one more sample, and a sample that equals them to rounding as extreme."""
+    return float(1 + (simulated >= statistic * (1 - 1e-9)).sum()) / (1 + len(simulated))
 
 
 def fisher_interval(
@@ -58,7 +76,7 @@ class Estimate(Result):
     thresholds_x, thresholds_y, thresholds_x_se, thresholds_y_se : ndarray or None
         The cuts between an ordinal variable's levels, on the normal scale.
     fit_test : FitTest or None
-        For `polychoric`, the test of a normal latent.
+        For `polychoric`, the likelihood-ratio test of a normal latent.
     """
 
     method: str
@@ -72,6 +90,7 @@ class Estimate(Result):
     family: Family
     inner_end: Callable[[float], float] | None = None  # of a boundary's interval, by its level
     se_df: float = math.inf
+    ends: Callable[[float], tuple[float, float]] | None = None  # of an interval that is not Wald's
     thresholds_x: Floats | None = None
     thresholds_y: Floats | None = None
     thresholds_x_se: Floats | None = None
@@ -88,8 +107,8 @@ class Estimate(Result):
         """Its standard error, by the delta method."""
         if math.isnan(self.se):
             return math.nan
-        nudge = 1e-7 * (1 + abs(self.value)) * (-1 if self.tau > 0.5 else 1)
-        return self.se * (float(self.family.tau(self.value + nudge)) - self.tau) / nudge
+        nudge = 1e-7 * (1 + abs(self.value)) * (-1 if self.family.sign * self.tau > 0.5 else 1)
+        return self.se * abs((float(self.family.tau(self.value + nudge)) - self.tau) / nudge)
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
         """A confidence interval for the parameter.
@@ -102,8 +121,9 @@ class Estimate(Result):
         Returns
         -------
         (float, float)
-            A Wald interval, on Fisher's z scale of rho or else of tau. On the boundary it runs
-            from there to the furthest value that the data do not reject.
+            A Wald interval, on Fisher's z scale of rho or else of tau; for `pseudo_likelihood`
+            with ties, a likelihood-ratio interval. On the boundary it runs from there to the
+            furthest value that the data do not reject.
 
         Examples
         --------
@@ -113,20 +133,23 @@ class Estimate(Result):
         ('boundary', [0.22, 1.0])
         """
         tail_probabilities(level)
+        if self.ends:
+            return self.ends(level)
         if self.inner_end:
             end = self.inner_end(level)
             return min(end, self.value), max(end, self.value)
         if self.family.parameter_name == "rho":
             return fisher_interval(self.value, self.se, self.n, level, self.se_df)
-        lower, upper = fisher_interval(self.tau, self.tau_se, self.n, level, self.se_df)
-        return self.family.nearest_parameter(lower), self.family.nearest_parameter(upper)
+        taus = fisher_interval(self.tau, self.tau_se, self.n, level, self.se_df)
+        lower, upper = sorted(map(self.family.nearest_parameter, taus))
+        return lower, upper
 
     def quantities(self, level: float = 0.95) -> list[Quantity]:
         name = self.family.parameter_name
         return [Quantity(name, self.value, self.se, *self.interval(level), self.status)]
 
     def as_tau(self) -> Quantity:
-        lower, upper = (float(self.family.tau(end)) for end in self.interval())
+        lower, upper = sorted(float(self.family.tau(end)) for end in self.interval())
         return Quantity("tau", self.tau, self.tau_se, lower, upper, self.status)
 
     def _headline(self) -> str:

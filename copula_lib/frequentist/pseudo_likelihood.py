@@ -1,4 +1,4 @@
-"""The pseudo-likelihood estimator of Genest, Ghoudi and Rivest (1995)."""
+"""The pseudo-likelihood estimator of Genest, Ghoudi and Rivest (1995), and its form for ties."""
 
 import math
 from functools import partial
@@ -7,77 +7,55 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from copula_lib.families import registry
-from copula_lib.families.base import Family
+from copula_lib.families.base import FLIPS, Family
 from copula_lib.frequentist.estimate import Estimate, fisher_interval
+from copula_lib.frequentist.strength import REACH, least_strength, rough_strength, search
+from copula_lib.frequentist.tied_fit import tied_fit
+from copula_lib.frequentist.tied_rows import TiedRows
 from copula_lib.frequentist.two_step import inner_end_of_ranking
 from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.checks import check_choice
 from copula_lib.numerics.jit import kernel
-from copula_lib.numerics.optimise import maximise_scalar
+from copula_lib.numerics.sums import dot
 from copula_lib.ranks.inputs import Order, codings, complete_rows
 from copula_lib.ranks.levels import Levels, sort_levels
 
-_REACH = 5.0  # the search runs over atanh(tau), up to |tau| = 0.9999
-_SPACING = 1e-4
-_TIE_WEIGHTS = {"mid": 0.5, "top": 1.0}  # how much a tied row adds to a rank
-_SMALL_SAMPLE = 30  # below this the likelihood may have several peaks
+_TIE_WEIGHTS = {"exact": 0.5, "mid": 0.5, "top": 1.0}  # how much a tied row adds to a rank
 
 
 class _Ranked(NamedTuple):
-    """One variable: `u` and `level_scores` by level, `scores` by row."""
+    """One variable: `u` and `level_scores` by level, `scores` by row, before any rotation."""
 
     levels: Levels
     u: Floats
     level_scores: Floats
     scores: Floats
+    tie: float
 
     @classmethod
-    def of(cls, values: Floats, copula: Family, ties: str, twin: "_Ranked | None") -> "_Ranked":
-        levels = sort_levels(values)
-        if twin and twin.levels.size == levels.size == len(values):
+    def of(
+        cls, levels: Levels, flip: bool, copula: Family, tie: float, twin: "_Ranked | None"
+    ) -> "_Ranked":
+        n = len(levels.codes)
+        if flip:
+            levels, tie = sort_levels(-1.0 * levels.codes), 1 - tie
+        if twin and twin.levels.size == levels.size == n:
             u, level_scores = twin.u, twin.level_scores
         else:
-            u = (levels.mid_ranks() if ties == "mid" else levels.starts[1:]) / (len(values) + 1)
+            ranks = levels.starts[1:]
+            if levels.size < n:
+                ranks = tie * ranks + (1 - tie) * (levels.starts[:-1] + 1)
+            u = ranks / (n + 1)
             level_scores = copula.scores(u)
-        return cls(levels, u, level_scores, level_scores[levels.codes])
+        return cls(levels, u, level_scores, level_scores[levels.codes], tie)
 
 
 @kernel
-def _rough_tau(u: Floats, first: Integers, v: Floats, second: Integers) -> float:
-    """The tau of a normal copula with this Spearman's rho."""
-    n = len(first)
-    su = sv = suu = svv = suv = 0.0
-    for i in range(n):
-        a, b = u[first[i]], v[second[i]]
-        su, sv, suu, svv, suv = su + a, sv + b, suu + a * a, svv + b * b, suv + a * b
-    spearman = (n * suv - su * sv) / np.sqrt((n * suu - su * su) * (n * svv - sv * sv))
-    return np.arcsin(1.9999 * np.sin(np.pi / 6 * spearman)) * 2 / np.pi
-
-
-def _search(copula: Family, x: _Ranked, y: _Ranked) -> tuple[float, bool]:
-    """The maximising atanh(tau), and whether it is inside the range."""
-    terms = np.empty(len(x.scores))
-
-    def total(point: float) -> float:
-        return copula.joint_terms(
-            x.scores, y.scores, copula.rough_parameter(math.tanh(point)), terms
-        )
-
-    def derivatives(point: float) -> tuple[float, float]:
-        left, centre, right = total(point - _SPACING), total(point), total(point + _SPACING)
-        if left == -math.inf:  # a point lies off the support of a negative Clayton copula
-            return math.inf, math.nan
-        return (right - left) / (2 * _SPACING), (right - 2 * centre + left) / _SPACING**2
-
-    low = -_REACH if copula.has_negative_dependence else _SPACING
-    start = math.atanh(_rough_tau(x.u, x.levels.codes, y.u, y.levels.codes))
-    if len(terms) < _SMALL_SAMPLE:
-        start = max((max(0.25 * k, low) for k in range(-7, 8)), key=total)
-    point, inside = maximise_scalar(derivatives, start, low, _REACH)
-    # Heavy ties can leave a peak on each side of zero.
-    if low < -point and abs(point) < 0.5 and total(-point) > total(point):
-        return maximise_scalar(derivatives, -point, low, _REACH)
-    return point, inside
+def _totals(terms: Floats) -> Floats:
+    out = np.empty(len(terms))
+    for k in range(len(terms)):
+        out[k] = dot(terms[k], None)
+    return out
 
 
 @kernel
@@ -98,26 +76,24 @@ def _subtract_rank_effect(
         influence[i] -= effect[codes[i]]
 
 
-def _standard_error(
-    copula: Family, x: _Ranked, y: _Ranked, point: float, tie: float
-) -> tuple[float, float]:
+def _standard_error(copula: Family, x: _Ranked, y: _Ranked, point: float) -> tuple[float, float]:
     """The sandwich that allows for the estimated ranks, and the log likelihood."""
     n, nudge = len(x.scores), 1e-7
     value, above = (copula.rough_parameter(math.tanh(point + move)) for move in (0, nudge))
-    base, score, rise = np.empty((3, n))
-    log_likelihood = copula.joint_terms(x.scores, y.scores, value, base)
-    copula.joint_terms(x.scores, y.scores, above, score)
+    parameters = np.array([value, above])
+    terms = copula.joint_terms(x.scores, y.scores, parameters)
+    base, score, log_likelihood = terms[0], terms[1], _totals(terms)[0]
     score -= base
     influence = score.copy()
-    for own, other in ((x, y), (y, x)):  # every family is symmetric in its two arguments
-        copula.joint_terms(own.scores + nudge, other.scores, value, rise)
+    for own, other in ((x, y), (y, x)):  # unrotated, a family is symmetric in its two arguments
+        rise = copula.joint_terms(own.scores + nudge, other.scores, parameters[:1])[0]
         rise -= base
         alone = copula.own_terms(own.level_scores)
         if isinstance(alone, np.ndarray):
             log_likelihood += alone[own.levels.codes].sum()
             rise += (copula.own_terms(own.level_scores + nudge) - alone)[own.levels.codes]
         per_level = copula.score_slopes(own.u, own.level_scores) / nudge
-        _subtract_rank_effect(influence, score, rise, per_level, own.levels.codes, tie)
+        _subtract_rank_effect(influence, score, rise, per_level, own.levels.codes, own.tie)
     spread = (influence @ influence - influence.sum() ** 2 / n) * n / (n - 1)
     information = score @ score
     se = (above - value) * math.sqrt(max(spread, 0)) / information if information else math.nan
@@ -130,13 +106,36 @@ def _inner_end(copula: Family, n: int, value: float, level: float) -> float:
     At independence, or where a point meets the edge of the support, the estimate is about as
     uncertain as Kendall's tau is under independence.
     """
-    tau = float(copula.tau(value))
+    tau = copula.sign * float(copula.tau(value))
     if abs(tau) == 1:
         end = math.asin(inner_end_of_ranking(n, tau, level)) * 2 / math.pi
     else:
         se = math.sqrt(2 * (2 * n + 5) / (9 * n * (n - 1)))
         end = fisher_interval(tau, se * (1 - tau**2), n, level)[1]
-    return copula.nearest_parameter(end)
+    return copula.nearest_parameter(copula.sign * end)
+
+
+def _at_ranks(
+    first: Levels, second: Levels, copula: Family, tie: float
+) -> tuple[float, float, bool, float]:
+    """The estimate, its standard error, whether it is inside the range, and the log likelihood."""
+    flip_x, flip_y = FLIPS[copula.rotation]
+    x = _Ranked.of(first, flip_x, copula, tie, None)
+    y = _Ranked.of(second, flip_y, copula, tie, x)
+    point, inside = search(
+        lambda parameters: _totals(copula.joint_terms(x.scores, y.scores, parameters)),
+        copula,
+        rough_strength(x.u, x.levels.codes, y.u, y.levels.codes),
+        len(x.scores),
+    )
+    value, se, log_likelihood = float(copula.rough_parameter(math.tanh(point))), math.nan, math.nan
+    if inside:
+        se, log_likelihood = _standard_error(copula, x, y, point)
+    elif point > REACH - 1e-6:
+        value = copula.bounds[1]
+    elif point < 1e-6 + least_strength(copula):
+        value = copula.bounds[0]
+    return value, se, inside, log_likelihood
 
 
 def pseudo_likelihood(
@@ -145,27 +144,32 @@ def pseudo_likelihood(
     family: str = "normal",
     *,
     df: float | None = None,
-    ties: str = "mid",
+    rotation: int = 0,
+    ties: str = "exact",
     order: Order | None = None,
 ) -> Estimate:
-    """Maximise a copula's likelihood at rank / (n + 1).
+    """Maximise a copula's likelihood at rank / (n + 1), with tied values as intervals.
 
     Parameters
     ----------
     x, y : array, list or Series
         Series are paired by index, and rows with a gap are dropped.
-    family : {"normal", "t", "frank", "clayton", "gumbel"}
+    family : {"normal", "t", "frank", "clayton", "gumbel", "joe"}
     df : float, optional
         The t family's degrees of freedom, 4 by default.
-    ties : {"mid", "top"}
-        "mid" gives tied values their mean rank; "top", the literal empirical CDF, their highest.
+    rotation : {0, 90, 180, 270}
+        As for `family`.
+    ties : {"exact", "mid", "top"}
+        "exact" takes a tied value as the interval between the empirical CDF just below it and at
+        it. "mid", Genest's estimator, gives tied values their mean rank, and "top" their highest;
+        both are biased by many ties. Without ties the three are the same.
     order : mapping or list, optional
         Maps "x", "y" or a Series' name to its levels, lowest first.
 
     Returns
     -------
     Estimate
-        Its standard error assumes continuous margins, and that the family is the right one.
+        Its standard error assumes that the family is the right one; `fit_copula` does not.
 
     References
     ----------
@@ -179,23 +183,23 @@ def pseudo_likelihood(
     >>> round(pseudo_likelihood(x, y, "frank").tau, 1)
     0.5
     """
-    copula = registry.family(family, df)
+    copula = registry.family(family, df, rotation=rotation)
+    if copula.shape_name not in (None, "df"):
+        raise ValueError(
+            f"the {family} family has two parameters; use fit_copula(x, y, families=[{family!r}])"
+        )
     check_choice("ties", ties, _TIE_WEIGHTS)
     columns, dropped = complete_rows([("x", x), ("y", y)], order=order)
-    ranked_x = _Ranked.of(columns[0].values, copula, ties, None)
-    ranked_y = _Ranked.of(columns[1].values, copula, ties, ranked_x)
-    point, inside = _search(copula, ranked_x, ranked_y)
-    value, se, log_likelihood = copula.rough_parameter(math.tanh(point)), math.nan, math.nan
-    if inside:
-        se, log_likelihood = _standard_error(copula, ranked_x, ranked_y, point, _TIE_WEIGHTS[ties])
-    elif point > _REACH - 1e-6:
-        value = copula.bounds[1]
-    elif point < 1e-6 + (-_REACH if copula.has_negative_dependence else _SPACING):
-        value = copula.bounds[0]
-    n = len(ranked_x.scores)
+    first, second = sort_levels(columns[0].values), sort_levels(columns[1].values)
+    n, ends, inner_end = len(first.codes), None, None
+    if ties == "exact" and min(first.size, second.size) < n:
+        value, se, inside, log_likelihood, ends = tied_fit(TiedRows.of(first, second), copula)
+    else:
+        value, se, inside, log_likelihood = _at_ranks(first, second, copula, _TIE_WEIGHTS[ties])
+        inner_end = None if inside else partial(_inner_end, copula, n, value)
     return Estimate(
-        f"Pseudo-likelihood of the {copula.name} copula",
-        float(value),
+        f"Pseudo-likelihood of the {copula.label} copula",
+        value,
         se,
         "ok" if inside else "boundary",
         n,
@@ -203,6 +207,7 @@ def pseudo_likelihood(
         codings(columns),
         log_likelihood,
         copula,
-        None if inside else partial(_inner_end, copula, n, value),
+        inner_end,
         se_df=n / 2,  # the sandwich's terms are heavy-tailed, so it is noisier than a variance
+        ends=ends,
     )

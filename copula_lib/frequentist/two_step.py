@@ -11,7 +11,7 @@ from scipy.special import gammainccinv
 from copula_lib.frequentist.influence import influence_values
 from copula_lib.frequentist.latent_cells import Cells, along_rho, first_guess
 from copula_lib.numerics.jit import kernel, step
-from copula_lib.numerics.optimise import MAX_STEPS, bracketed_step
+from copula_lib.numerics.optimise import MAX_STEPS, bisect, bracketed_step
 from copula_lib.result import Status
 
 _REACH = 12.0  # in atanh(rho); 1 - |rho| is then 1e-10
@@ -69,12 +69,11 @@ def log_likelihood_at(cells: Cells, rho: float) -> float:
 def fallen_by(cells: Cells, sign: float, fall: float) -> float:
     """The rho at which the log likelihood has fallen by this much from its peak at `sign`."""
     target = log_likelihood_at(cells, sign) - fall
-    near, far = sign * _REACH, -sign * _REACH
-    for _ in range(24):  # halvings, which leave an error near 1e-6
-        middle = (near + far) / 2
-        above = log_likelihood_at(cells, math.tanh(middle)) > target
-        near, far = (middle, far) if above else (near, middle)
-    return math.tanh(far)
+
+    def holds(point: float) -> bool:
+        return log_likelihood_at(cells, math.tanh(point)) > target
+
+    return math.tanh(bisect(holds, sign * _REACH, -sign * _REACH))
 
 
 def _inner_end(cells: Cells, sign: float, level: float) -> float:

@@ -43,8 +43,10 @@ def sample(
     rho: Any = None,
     theta: float | None = None,
     df: float | None = None,
+    rotation: int = 0,
     margins: Sequence[Any] | None = None,
     seed: Seed = None,
+    **shape: float | None,
 ) -> Floats:
     """Draw rows from a copula.
 
@@ -57,8 +59,8 @@ def sample(
     tau, rho, theta : float
         The strength, as Kendall's tau or as the family's own parameter; give one. For the normal
         and t families, `tau` or `rho` may be a matrix, and a number serves every pair.
-    df : float, optional
-        The t family's degrees of freedom, 4 by default.
+    df, rotation, **shape
+        As for `family`. With a rotation by 90 or 270 degrees, tau is negative.
     margins : list, optional
         One for each variable, as for `margin`; uniform by default. Only the normal and t families
         take more than two.
@@ -75,15 +77,15 @@ def sample(
     >>> sample("t", 500, rho=0.4, margins=["normal", "poisson", "ordinal"], seed=1).shape
     (500, 3)
     """
-    shape = np.shape(tau if rho is None else rho)
-    margins = ["uniform"] * (shape[0] if shape else 2) if margins is None else margins
+    square = np.shape(tau if rho is None else rho)
+    margins = ["uniform"] * (square[0] if square else 2) if margins is None else margins
     if not isinstance(margins, list | tuple) or len(margins) < 2:
         raise ValueError(
             f"margins must be two or more, such as ('gamma', 'bernoulli'); got {margins!r}"
         )
     quantiles = [margin(each).quantile for each in margins]
-    copula: Any = registry.family(family, df)
-    if len(margins) == 2 and not shape:
+    copula: Any = registry.family(family, df, rotation=rotation, **shape)
+    if len(margins) == 2 and not square:
         uniforms = copula.sample(n, registry.resolve_parameter(copula, tau, rho, theta), seed)
     else:
         matrix = _correlation_matrix(copula, len(margins), tau, rho, theta)

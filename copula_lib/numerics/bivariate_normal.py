@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.elementary import exp
-from copula_lib.numerics.jit import kernel, step
+from copula_lib.numerics.jit import step
 from copula_lib.numerics.normal import cdf, density, interval
 from copula_lib.numerics.quadrature import gauss_legendre, tanh_sinh
 
@@ -41,14 +40,6 @@ def bivariate_cdf(h: float, k: float, rho: float) -> float:
     sd = np.sqrt((1.0 - rho) * (1.0 + rho))
     wedges = _owen_t(h, (k - rho * h) / (h * sd)) + _owen_t(k, (h - rho * k) / (k * sd))
     return 0.5 * (cdf(h) + cdf(k)) - wedges - (0.5 if h * k < 0.0 else 0.0)
-
-
-@kernel
-def bivariate_cdfs(h: Floats, k: Floats, rho: float) -> Floats:
-    out = np.empty(len(h))
-    for i in range(len(h)):
-        out[i] = bivariate_cdf(h[i], k[i], rho)
-    return out
 
 
 @step

@@ -108,3 +108,16 @@ def log(x: float) -> float:
 def log1p(x: float) -> float:
     rounded = 1.0 + x
     return log(rounded) + (x - (rounded - 1.0)) / rounded if rounded > 0.0 else -np.inf
+
+
+@formula
+def log1pexp(x: float) -> float:
+    """log(1 + exp(x))."""
+    return (x if x > 0.0 else 0.0) + log1p(exp(-abs(x)))
+
+
+@formula
+def log1mexp(x: float) -> float:
+    """log(1 - exp(x)), accurate at both ends of x <= 0."""
+    rest = -expm1(x)
+    return log(rest) + (((1.0 - rest) - exp(x)) / rest if rest > 0.5 else 0.0)

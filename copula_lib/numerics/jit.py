@@ -137,3 +137,8 @@ def step(function: Function) -> Function:
 def formula(function: Function) -> Function:
     """Compile a scalar formula, inlined so that its callers' loops vectorise."""
     return _compiler(function, _nrt=False, forceinline=True)
+
+
+def template(function: Function) -> Function:
+    """A loop that takes a formula. It is copied into each caller, which can then be cached."""
+    return _compiler(function, inline="always")

@@ -84,3 +84,11 @@ def maximise(
         point = point + move
         value, gradient, information = trial
     return point, value, information, False
+
+
+def bisect(holds: Callable[[float], bool], inner: float, outer: float) -> float:
+    """Where a condition that holds at `inner` first fails on the way to `outer`."""
+    for _ in range(24):  # halvings, which leave 6e-8 of the distance
+        middle = (inner + outer) / 2
+        inner, outer = (middle, outer) if holds(middle) else (inner, middle)
+    return outer

@@ -1,10 +1,13 @@
 """Fixed quadrature rules on (0, 1), as (nodes, weights)."""
 
+from functools import cache
+
 import numpy as np
 
 from copula_lib.numerics.arrays import Floats
 
 
+@cache
 def gauss_legendre(size: int) -> tuple[Floats, Floats]:
     nodes, weights = np.polynomial.legendre.leggauss(size)
     return (nodes + 1) / 2, weights / 2
