@@ -4,6 +4,8 @@ from .approximate.draws import Draws as Draws
 from .approximate.empirical import EmpiricalLikelihood as EmpiricalLikelihood
 from .approximate.empirical import empirical_likelihood as empirical_likelihood
 from .approximate.rejection import rejection_abc as rejection_abc
+from .averaged.copula_fit import CopulaFit as CopulaFit
+from .averaged.fit import fit_copula as fit_copula
 from .conditional.curve import Curve as Curve
 from .conditional.fit import conditional_dependence as conditional_dependence
 from .engine.results import StudyResults as StudyResults
@@ -12,6 +14,7 @@ from .extended_rank.fit import rank_likelihood as rank_likelihood
 from .extended_rank.posterior import RankPosterior as RankPosterior
 from .families.registry import family as family
 from .frequentist.estimate import Estimate as Estimate
+from .frequentist.estimate import FitTest as FitTest
 from .frequentist.mixed import MixedCorrelation as MixedCorrelation
 from .frequentist.mixed import mixed_correlation as mixed_correlation
 from .frequentist.polychoric import polychoric as polychoric

@@ -9,7 +9,7 @@ from scipy.special import gammainccinv, stdtrit
 
 from copula_lib.families.base import Family
 from copula_lib.frequentist.strength import REACH, along, least_strength, search
-from copula_lib.frequentist.tied_likelihood import TiedLikelihood, margin_variance
+from copula_lib.frequentist.tied_likelihood import TiedLikelihood, score_variances
 from copula_lib.frequentist.tied_rows import TiedRows
 from copula_lib.numerics.optimise import bisect
 
@@ -66,8 +66,8 @@ def tied_fit(rows: TiedRows, copula: Family) -> TiedFit:
     left, centre, right = along(likelihood, copula, *stencil)
     information = (2 * centre - left - right) / _BEND_STEP**2
     inflation, se = 1.0, math.nan  # where a row meets the edge of a negative Clayton's support
-    if 0 < information < math.inf and (extra := margin_variance(rows, copula, peak)) < math.inf:
-        inflation += extra / information
+    if 0 < information < math.inf:
+        inflation += score_variances(rows, copula, peak)[0] / information
         first, _, last = (copula.rough_parameter(math.tanh(each)) for each in stencil)
         se = float(last - first) / (2 * _BEND_STEP) * math.sqrt(inflation / information)
     ends = partial(_ends, likelihood, peak, inflation)

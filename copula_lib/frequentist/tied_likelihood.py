@@ -113,8 +113,8 @@ class TiedLikelihood:
         return heights * np.abs(widths[across])
 
 
-def margin_variance(rows: TiedRows, copula: Family, strength: float) -> float:
-    """The variance that estimating the margins adds to the score for atanh(tau), at `strength`.
+def score_variances(rows: TiedRows, copula: Family, strength: float) -> tuple[float, float]:
+    """Of the total score for the strength: the part due to the estimated margins, and the whole.
 
     A row raises the empirical CDF by 1 / n at every mark above it, and so moves the total score.
     An interval has one even and one odd mark, so nudging each kind in turn tells them apart.
@@ -139,5 +139,9 @@ def margin_variance(rows: TiedRows, copula: Family, strength: float) -> float:
             moved = lower + tied * ((lower - first) % stride)
             slopes += np.bincount(moved, scores(marks) - base, size)
         effects += slopes[::-1].cumsum()[::-1][lower + tied]
-    effects -= effects @ rows.counts / rows.n
-    return float(effects**2 @ rows.counts) / (2 * _STRENGTH_STEP * _RANK_STEP) ** 2
+    effects /= _RANK_STEP
+    margins, whole = (
+        float((each - each @ rows.counts / rows.n) ** 2 @ rows.counts) / (2 * _STRENGTH_STEP) ** 2
+        for each in (effects, effects + base / rows.counts)
+    )
+    return margins, whole

@@ -65,6 +65,13 @@ class TiedRows(NamedTuple):
         x, y = self.levels
         return rough_strength(x.mid_ranks(), x.codes, y.mid_ranks(), y.codes)
 
+    def orderly(self) -> int:
+        """1 if no two rows are discordant, -1 if no two are concordant, and otherwise 0."""
+        x, y = self.levels
+        codes, starts = x.codes[y.rows], y.starts[:-1]
+        least, most = np.minimum.reduceat(codes, starts), np.maximum.reduceat(codes, starts)
+        return int((most[:-1] <= least[1:]).all()) - int((least[:-1] >= most[1:]).all())
+
     @classmethod
     def of(cls, first: Levels, second: Levels) -> "TiedRows":
         x, y = _Placed.of(first), _Placed.of(second)

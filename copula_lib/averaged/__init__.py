@@ -1,0 +1,1 @@
+"""The fit that averages over copula families."""

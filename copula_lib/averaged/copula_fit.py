@@ -1,0 +1,211 @@
+"""The result of `fit_copula`."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.special import gammainccinv
+
+from copula_lib.averaged.goodness import bootstrap_test, replicate
+from copula_lib.averaged.maxima import maximum
+from copula_lib.averaged.measures import MEASURES, Slices, posterior_of
+from copula_lib.averaged.member import Candidate
+from copula_lib.averaged.mixture import Mixture
+from copula_lib.frequentist.estimate import FitTest
+from copula_lib.frequentist.tied_rows import TiedRows
+from copula_lib.numerics.arrays import Floats, Seed
+from copula_lib.numerics.checks import check_choice, check_count, tail_probabilities
+from copula_lib.ranks.levels import Levels
+from copula_lib.result import Quantity, Result, Status
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_TEST_SAMPLES, MAX_TEST_ROWS = 100_000, 50_000_000  # the rows of all the samples together
+_BOUNDARY = 0.9998  # the quadrature ends at |tau| = 0.9999
+_PRINTED_FAMILIES = 4
+
+
+def _mid_ranks(pair: Sequence[Levels]) -> Floats:
+    return np.column_stack([each.mid_ranks()[each.codes] / (len(each.codes) + 1) for each in pair])
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class CopulaFit(Result):
+    """The posterior of a copula, averaged over families, from `fit_copula`.
+
+    Its measures are "tau", "spearman", "lower_tail" and "upper_tail". They belong to the copula:
+    with ties, they are those of the continuous variables behind the data. An estimate is a
+    posterior median, and an interval is central, but reaches further when no row is out of order.
+
+    Attributes
+    ----------
+    names : pair of names
+    n, dropped : int
+        The rows used, and those left out because of a gap.
+    codings : mapping
+        For each column of labels, the order in which they were taken.
+    """
+
+    names: tuple[Hashable, Hashable]
+    n: int
+    dropped: int
+    codings: Mapping[Hashable, str]
+    _rows: TiedRows
+    _candidates: Sequence[Candidate]
+    _mixture: Mixture
+    _posteriors: dict[str, Slices] = field(default_factory=dict)
+
+    def _posterior(self, measure: str) -> Slices:
+        check_choice("measure", measure, MEASURES)
+        if measure not in self._posteriors:
+            self._posteriors[measure] = posterior_of(self._mixture, measure)
+        return self._posteriors[measure]
+
+    @cached_property
+    def tau(self) -> float:
+        """Kendall's tau."""
+        return self._posterior("tau").quantile(0.5)
+
+    @property
+    def spearman(self) -> float:
+        """Spearman's rho."""
+        return self._posterior("spearman").quantile(0.5)
+
+    @property
+    def tail_dependence(self) -> tuple[float, float]:
+        """In the lower and the upper tail."""
+        lower, upper = (self._posterior(each).quantile(0.5) for each in MEASURES[2:])
+        return lower, upper
+
+    @property
+    def power(self) -> float:
+        """That to which the likelihood was raised, to allow for the estimated margins."""
+        return self._mixture.power
+
+    @property
+    def best(self) -> str:
+        """The family and rotation with the most weight."""
+        return self._mixture.best().copula.label
+
+    @property
+    def status(self) -> Status:
+        """It is "boundary" if the rows are so orderly that tau cannot be told from 1 or -1."""
+        return "boundary" if abs(self.tau) > _BOUNDARY else "ok"
+
+    @cached_property
+    def families(self) -> pd.DataFrame:
+        """A row for each family and rotation, heaviest first.
+
+        After its posterior `weight` comes its own maximum likelihood fit: `tau`, `parameter`,
+        `shape` (the t's df, or BB1's delta), `log_likelihood` against independence, and `aic`.
+        """
+        import pandas as pd
+
+        rows = [maximum(self._rows, self._mixture, each) for each in self._candidates]
+        return pd.DataFrame(sorted(rows, key=lambda row: -row["weight"]))
+
+    def interval(self, level: float = 0.95, measure: str = "tau") -> tuple[float, float]:
+        """An interval that allows for the unknown family and margins.
+
+        Parameters
+        ----------
+        level : float
+            The probability that it holds the truth.
+        measure : {"tau", "spearman", "lower_tail", "upper_tail"}
+
+        Returns
+        -------
+        (float, float)
+
+        Examples
+        --------
+        >>> import copula_lib as cl
+        >>> fit = cl.fit_copula(*cl.sample("gumbel", 2000, tau=0.5, seed=1).T)
+        >>> lower, upper = fit.interval(0.95, "upper_tail")
+        >>> lower < 2 - 2**0.5 < upper
+        True
+        """
+        below, above = tail_probabilities(level)
+        if self._rows.strips.size and (way := self._rows.orderly()):
+            # Data with no row out of order have probability (1 + d) exp(-d) where the likelihood
+            # has fallen by d, as in `two_step`. The posterior's tail there is exp(-power d).
+            share = min(below, math.exp(-self.power * gammainccinv(2, below)))
+            below, above = (share, above) if way > 0 else (below, 1 - share)
+        lower, upper = map(self._posterior(measure).quantile, (below, above))
+        return lower, upper
+
+    def quantity(self, measure: str, level: float = 0.95) -> Quantity:
+        """One row of `tidy`, without the cost of the others."""
+        posterior, ends = self._posterior(measure), self.interval(level, measure)
+        estimate = self.tau if measure == "tau" else posterior.quantile(0.5)
+        return Quantity(measure, estimate, posterior.sd(), *ends, self.status)
+
+    def quantities(self, level: float = 0.95) -> list[Quantity]:
+        return [self.quantity(measure, level) for measure in MEASURES]
+
+    def answers(self, estimands: Sequence[str]) -> dict[str, Quantity]:
+        measures = {name: "tau" if name == "kendall" else name for name in estimands}
+        return {name: self.quantity(each) for name, each in measures.items() if each in MEASURES}
+
+    def as_tau(self) -> Quantity:
+        return self.quantity("tau")
+
+    def fit_test(self, samples: int = 199, seed: Seed = None) -> FitTest:
+        """Test whether the best family could have given the data.
+
+        Parameters
+        ----------
+        samples : int
+            Of the bootstrap. Each has the data's ties, and costs one fit.
+        seed : int or Generator, optional
+
+        Returns
+        -------
+        FitTest
+            A small `pvalue` says that no candidate fits. It is NaN for a 2 x 2 table.
+
+        Examples
+        --------
+        >>> import copula_lib as cl
+        >>> x, y = cl.sample("clayton", 500, tau=0.5, margins=("normal", "ordinal"), seed=1).T
+        >>> cl.fit_copula(x, y, families=["gumbel", "frank"]).fit_test(seed=1).pvalue < 0.05
+        True
+        """
+        check_count("samples", samples, least=19, most=MAX_TEST_SAMPLES)
+        check_count("samples x rows", samples * self.n, most=MAX_TEST_ROWS)
+        rng = np.random.default_rng(seed)
+        return bootstrap_test(self._rows, self._mixture.best(), self._candidates, samples, rng)
+
+    def ranks(self) -> Floats:
+        """The data as (n, 2) mid-ranks over n + 1."""
+        return _mid_ranks(self._rows.levels)
+
+    def simulated_ranks(self, seed: Seed = None) -> Floats:
+        """The same for a sample from the best family, with the data's ties."""
+        return _mid_ranks(replicate(self._rows, self._mixture.best(), np.random.default_rng(seed)))
+
+    def _headline(self) -> str:
+        return f"Copula of {self.names[0]} and {self.names[1]}, averaged over families: {self.n:,} rows"
+
+    def notes(self) -> list[str]:
+        weights = sorted(self._mixture.by_candidate().items(), key=lambda item: -item[1])
+        shown = ", ".join(
+            f"{candidate.copula(0.5).label} {weight:.0%}"
+            for candidate, weight in weights[:_PRINTED_FAMILIES]
+            if weight >= 0.005
+        )
+        lines = [*super().notes(), f"Most weight: {shown}."]
+        binary = sum(levels.size == 2 for levels in self._rows.levels)
+        if binary == 2:
+            lines.append("A 2 x 2 table cannot tell families apart, so the weights say little.")
+        if binary:
+            lines.append("With a binary variable, the measures rest on the candidate families.")
+        if self.status == "boundary":
+            lines.append("The estimate lies on the boundary of its range.")
+        return lines

@@ -1,0 +1,70 @@
+"""The posterior of each measure of dependence, as a mixture of narrow uniform slices."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.polynomial import Chebyshev
+
+from copula_lib.averaged.member import Candidate, Member
+from copula_lib.averaged.mixture import Mixture
+from copula_lib.averaged.quadrature import mixture_quantile
+from copula_lib.numerics.arrays import Floats
+
+MEASURES = ("tau", "spearman", "lower_tail", "upper_tail")
+_LIGHTEST = 1e-6  # a member with less weight moves no quantile
+_DEGREE, _NODES = 10, 20  # of Spearman's rho as a polynomial in tau, and of its integral: to 1e-4
+_SUB_CELLS = np.arange(-2, 3) / 5  # tails change with the shape, so they are read across its cell
+
+
+class Slices(NamedTuple):
+    first: Floats
+    second: Floats
+    masses: Floats
+
+    def quantile(self, share: float) -> float:
+        return mixture_quantile(*self, share)
+
+    def sd(self) -> float:
+        centres = (self.first + self.second) / 2
+        return float(np.sqrt(self.masses @ (centres - self.masses @ centres) ** 2))
+
+
+@lru_cache(maxsize=512)
+def _spearman_curve(family: str, position: float) -> Chebyshev:
+    """(1 - rho) / (1 - tau) against tau, unrotated: so that rho stays accurate next to 1."""
+    copula = Candidate(family, 0).copula(position)
+
+    def ratio(taus: Floats) -> Floats:
+        rhos = np.array([copula.spearman(each, _NODES) for each in copula.parameter(taus)])
+        return (1 - rhos) / (1 - taus)
+
+    return Chebyshev.interpolate(ratio, _DEGREE, domain=[0, 1])
+
+
+def _values(member: Member, width: float, measure: str) -> Iterator[Floats]:
+    """The measure at both ends of the member's slices, for each shape that it stands for."""
+    taus = member.copula.sign * np.tanh(member.slices[:2])
+    if measure == "tau":
+        yield taus
+    elif measure == "spearman":
+        curve, size = _spearman_curve(member.candidate.family, member.position), np.abs(taus)
+        yield np.sign(taus) * (1 - (1 - size) * curve(size)).clip(0, 1)
+    else:
+        for offset in _SUB_CELLS if width < 1 else [0]:
+            copula = member.candidate.copula(member.position + offset * width)
+            yield copula.tail_dependence(copula.parameter(taus))[measure == "upper_tail"]
+
+
+def posterior_of(mixture: Mixture, measure: str) -> Slices:
+    ends, masses = [], []
+    for member, weight, width in zip(
+        mixture.members, mixture.weights.tolist(), mixture.widths, strict=True
+    ):
+        if weight > _LIGHTEST:
+            values = list(_values(member, width, measure))
+            ends += values
+            masses += [member.slices[2] * (weight / len(values))] * len(values)
+    first, second = np.concatenate(ends, axis=1)
+    return Slices(first, second, np.concatenate(masses))
