@@ -51,6 +51,7 @@ BUILT_IN = {
             discrete=("margin", "partner"),
         ),
         "hoff": BuiltIn("hoff:hoff", "Hoff", (1.8e-3, 8e-6), True),
+        "averaged": BuiltIn("averaged:averaged", "Averaged", (1e-3, 2e-6), True),
         "gibbs": BuiltIn("hoff:gibbs", "Hoff, plain Gibbs", (1e-3, 1.5e-5), True),
     },
     "unconditional": {

@@ -21,6 +21,7 @@ from copula_lib.numerics.checks import check_choice, check_count
 from copula_lib.studies.designs.conditional import CURVES
 
 MAX_N = 1_000_000
+_OPTIONS: dict[str, Any] = {"df": 4, "delta": None, "rotation": 0}  # of a family, with defaults
 
 
 def _checked_family(name: str) -> str:
@@ -46,32 +47,48 @@ Strengths = Annotated[list[float], *GRID]
 class Copula(Section):
     family: FamilyName
     df: float | None = None
+    delta: float | None = None
+    rotation: StrictInt = 0
     rho: Strengths | None = None
     tau: Strengths | None = None
 
     @field_validator("rho", "tau")
     @classmethod
     def _in_range(cls, values: list[float] | None, info: ValidationInfo) -> list[float] | None:
-        if values and "family" in info.data:
-            copula = family(info.data["family"])
+        if values and {"family", *_OPTIONS} <= info.data.keys():
+            copula = family(info.data["family"], **{key: info.data[key] for key in _OPTIONS})
             if info.field_name not in ("tau", copula.parameter_name):
                 raise ValueError(f"the {copula.name} family takes tau, not rho")
             for value in values:
                 resolve_parameter(copula, **{str(info.field_name): value})
         return values
 
+    @model_validator(mode="before")
+    @classmethod
+    def _family_as_mapping(cls, given: Any) -> Any:
+        """As in a grid, the family may be a mapping such as {name: clayton, rotation: 90}."""
+        if not (isinstance(given, Mapping) and isinstance(given.get("family"), Mapping)):
+            return given
+        options = dict(given["family"])
+        if twice := options.keys() & given.keys():
+            raise ValueError(f"gives {', '.join(sorted(twice))} twice")
+        return {**given, "family": options.pop("name", None), **options}
+
     @model_validator(mode="after")
     def _one_scale(self) -> Self:
         if (self.rho is None) == (self.tau is None):
             raise ValueError("give either rho or tau")
-        family(self.family, self.df)
         return self
 
     @property
     def grid(self) -> Json:
-        df = int(self.df) if self.df and self.df.is_integer() else self.df
+        options = {
+            key: int(value) if value % 1 == 0 else value
+            for key, default in _OPTIONS.items()
+            if (value := getattr(self, key)) not in (None, default)
+        }
         return {
-            "family": self.family if df in (None, 4) else {"name": self.family, "df": df},
+            "family": {"name": self.family, **options} if options else self.family,
             "scale": "rho" if self.rho else "tau",
             "strength": self.rho or self.tau,
         }

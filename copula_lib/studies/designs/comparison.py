@@ -1,6 +1,7 @@
 """Two variables from one copula, each with its own margin, as in Gerard's 2013 talk.
 
-The estimand is the copula's rho or Kendall's tau, whichever sets its strength.
+The estimand is the copula's rho or Kendall's tau, whichever sets its strength. Besides the
+library's families, `family` may name one of `outside.OUTSIDE`.
 """
 
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 
 from copula_lib.numerics.arrays import Floats
 from copula_lib.studies.designs.copulas import copula_of, margin_of, on_scale
+from copula_lib.studies.designs.outside import OUTSIDE
 
 
 def draw(
@@ -21,8 +23,13 @@ def draw(
     partner: Any = "bernoulli",
 ) -> Floats | None:
     """An (n, 2) sample, or None if a column is constant and no method can estimate."""
-    copula, parameter = copula_of(family, scale, strength)
-    u, v = copula.sample(n, parameter, rng).T
+    if isinstance(family, str) and family in OUTSIDE:
+        if scale != "tau":
+            raise ValueError(f"the {family} family takes tau, not {scale}")
+        u, v = OUTSIDE[family].sample(n, strength, rng).T
+    else:
+        copula, parameter = copula_of(family, scale, strength)
+        u, v = copula.sample(n, parameter, rng).T
     columns = np.array([margin_of(margin).quantile(u), margin_of(partner).quantile(v)], float)
     return columns.T if (columns != columns[:, :1]).any(axis=1).all() else None
 

@@ -15,7 +15,7 @@ _SCALES = {"rho": "rho", "kendall": "tau", "tau": "tau", "spearman": "spearman"}
 
 
 def family_of(spec: Any) -> Family:
-    """From a name, or a mapping such as {name: t, df: 5}."""
+    """From a name, or a mapping such as {name: t, df: 5} or {name: clayton, rotation: 90}."""
     return family(**spec) if isinstance(spec, Mapping) else family(spec)
 
 
@@ -44,7 +44,9 @@ def on_scale(result: Any, source: str, target: str) -> dict[str, Any]:
     if isinstance(result, Mapping) and target in result:
         result, source = result[target], target
     if isinstance(result, Result):
-        quantity, *others = result.quantities()
+        # A result with several measures gives the nearest; rho follows from tau.
+        pick, nearest = getattr(result, "quantity", None), "tau" if target == "rho" else target
+        quantity, *others = [pick(nearest)] if pick else result.quantities()
         if others:
             raise ValueError(f"the study needs one estimate, and the result has {len(others) + 1}")
         quantity = result.as_tau() if quantity.estimand == "theta" else quantity

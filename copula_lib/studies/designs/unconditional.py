@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from copula_lib.numerics.arrays import Floats
-from copula_lib.numerics.quadrature import gauss_legendre
 from copula_lib.studies.designs.copulas import copula_of, on_scale
 
 
@@ -17,12 +16,8 @@ def draw(
 
 
 def truth(family: Any, strength: float, scale: str = "tau") -> dict[str, float]:
-    """12 times the integral of C - u v; by symmetry, over the triangle v < u."""
     copula, parameter = copula_of(family, scale, strength)
-    nodes, weights = gauss_legendre(100)
-    u, v = nodes[:, None], nodes[:, None] * nodes
-    rho = 24 * (weights * nodes) @ (copula.cdf(u, v, parameter) - u * v) @ weights
-    return {"spearman": round(float(rho), 8) + 0.0}
+    return {"spearman": round(copula.spearman(parameter), 8) + 0.0}
 
 
 def interpret(result: Any, traits: dict[str, Any]) -> dict[str, Any]:

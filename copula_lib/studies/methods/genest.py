@@ -13,8 +13,8 @@ from copula_lib.studies.methods.columns import two_columns
 def genest(
     sample: Floats,
     rng: np.random.Generator,
-    ties: Literal["mid", "top"] = "mid",
-    family: Literal["normal", "t", "frank", "clayton", "gumbel"] = "normal",
+    ties: Literal["mid", "top", "exact"] = "mid",
+    family: Literal["normal", "t", "frank", "clayton", "gumbel", "joe"] = "normal",
 ) -> Estimate:
     x, y = two_columns(sample)
     return pseudo_likelihood(x, y, family, ties=ties)
