@@ -114,6 +114,13 @@ def _pseudo_likelihood(family: str, case: Case, rng: np.random.Generator) -> flo
     return _inside(fit, fit.family.parameter(tau))
 
 
+def _fit_copula(case: Case, rng: np.random.Generator) -> list[bool]:
+    fit = cl.fit_copula(*case.draw(rng))
+    truths = 2 / np.pi * np.arcsin(case.rho), 6 / np.pi * np.arcsin(case.rho / 2)
+    intervals = fit.interval(0.95, "tau"), fit.interval(0.95, "spearman")
+    return [low <= truth <= high for truth, (low, high) in zip(truths, intervals, strict=True)]
+
+
 def _rank_likelihood(case: Case, rng: np.random.Generator) -> list[float]:
     fit = cl.rank_likelihood(np.transpose(case.draw(rng, 3)), seed=rng, chains=1, draws=2000)
     partial_rho = case.rho / (1 + case.rho)  # also each regression coefficient
@@ -181,14 +188,10 @@ def _normal_or_discrete(case: Case) -> bool:
 
 SWEEPS = [
     *(
-        Sweep(
-            [f"`pseudo_likelihood`, {family}"],
-            partial(_pseudo_likelihood, family),
-            4000,
-            assumes=lambda case: case.untied,
-        )
-        for family in ("normal", "t", "frank", "clayton", "gumbel")
+        Sweep([f"`pseudo_likelihood`, {family}"], partial(_pseudo_likelihood, family), 2000)
+        for family in ("normal", "t", "frank", "clayton", "gumbel", "joe")
     ),
+    Sweep(["`fit_copula`, tau", "`fit_copula`, spearman"], _fit_copula, 1000),
     *(
         Sweep(
             [f"`polyserial`, {method}"],

@@ -111,6 +111,33 @@ def pseudo_likelihood(family: str, n: int) -> Outcome:
     )
 
 
+def averaged(family: str, partner: str, work: Callable[[Any], Any]) -> Outcome:
+    """The same seven families with their rotations. The peer picks one, and gives no interval."""
+    peer, vine = in_python("pyvinecopulib")
+    n, names = 1000, ("gaussian", "student", "frank", "clayton", "gumbel", "joe", "bb1")
+    sample = cl.sample(family, n, tau=0.5, margins=("normal", partner), seed=n)
+    kinds = [getattr(vine.BicopFamily, name) for name in names]
+    controls = vine.FitControlsBicop(family_set=kinds, num_threads=1)
+
+    def theirs() -> float:
+        ranks, copula = vine.to_pseudo_obs(np.asfortranarray(sample)), vine.Bicop()
+        if partner != "normal":
+            at, below = (
+                np.searchsorted(np.sort(sample[:, 1]), sample[:, 1], side) / n
+                for side in ("right", "left")
+            )
+            ranks = np.asfortranarray(np.column_stack([ranks[:, 0], at, ranks[:, 0], below]))
+            copula = vine.Bicop(var_types=["c", "d"])
+        copula.select(ranks, controls=controls)
+        return copula.parameters_to_tau(copula.parameters)
+
+    def ours() -> float:
+        work(fit := cl.fit_copula(*sample.T))
+        return fit.tau
+
+    return compare(peer, *median_seconds(theirs), ours, 0.03)
+
+
 def polyserial(n: int, method: str) -> Outcome:
     x, y = np.ascontiguousarray(
         binary_pair(n, 0.5, "ordinal" if method == "two-step" else "bernoulli").T
@@ -177,6 +204,15 @@ CASES: list[tuple[str, Callable[[], Outcome], float]] = [
         (f"Pseudo-likelihood, {family}, n = {n:,}", partial(pseudo_likelihood, family, n), target)
         for family in ("normal", "t", "frank", "clayton", "gumbel")
         for n, target in ((100, 1), (1000, 3), (100_000, 3))
+    ),
+    *(
+        (f"Averaged fit, {family}, {kind}, {part}", partial(averaged, family, partner, work), 10)
+        for family in ("normal", "clayton")
+        for kind, partner in (("continuous", "normal"), ("ordinal partner", "ordinal"))
+        for part, work in (
+            ("tau and its interval", lambda fit: fit.interval()),
+            ("every table", lambda fit: (fit.tidy(), fit.families)),
+        )
     ),
     ("Polyserial ML, n = 1000", partial(polyserial, 1000, "ml"), 20),
     ("Polyserial ML, n = 100,000", partial(polyserial, 100_000, "ml"), 2),

@@ -28,6 +28,7 @@ def of_table(estimator, **fixed):
 
 ESTIMATORS = {
     "pseudo_likelihood": of_two(cl.pseudo_likelihood),
+    "fit_copula": of_two(cl.fit_copula),
     "polyserial": of_two(cl.polyserial),
     "polychoric": of_two(cl.polychoric),
     "dependence": of_two(cl.dependence, seed=1),
@@ -139,6 +140,8 @@ def test_every_result_is_tidy_and_owns_up_to_gaps(name):
     assert isinstance(result, cl.Result) and type(result) is getattr(cl, type(result).__name__)
     assert list(wide) == ["estimand", "estimate", "se", "lower", "upper", "status"]
     assert wide["estimand"].is_unique and (wide["status"] == "ok").all()
+    regular = ~wide["estimand"].str.endswith("_tail")  # many families put a tail at exactly zero
+    wide, narrow = wide[regular], narrow[regular]
     assert ((wide["lower"] < narrow["lower"]) & (narrow["upper"] < wide["upper"])).all()
     assert np.allclose((wide["upper"] - wide["lower"]) / wide["se"], 3.92, rtol=0.15)
     assert (f"{result.dropped} rows with a gap" in repr(result)) == (name != "rank_likelihood")
@@ -146,7 +149,13 @@ def test_every_result_is_tidy_and_owns_up_to_gaps(name):
 
 # For each option, another value than the default, and the other options that it needs.
 OPTIONS = {
-    "pseudo_likelihood": {"family": "frank", "df": (9, {"family": "t"}), "ties": "top"},
+    "pseudo_likelihood": {
+        "family": "frank",
+        "df": (9, {"family": "t"}),
+        "rotation": (180, {"family": "joe"}),
+        "ties": "top",
+    },
+    "fit_copula": {"families": ["frank"]},
     "polyserial": {"method": "two-step"},
     "polychoric": {"method": "two-step"},
     "dependence": {

@@ -12,12 +12,18 @@ import pytest
 
 from tests.references import ROOT
 
-PAGES = ["README.md", "docs/library.md", "docs/survey.md", "docs/conditional.md"]
+PAGES = [
+    "README.md",
+    "docs/library.md",
+    "docs/survey.md",
+    "docs/conditional.md",
+    "docs/averaged.md",
+]
 FLOORS = [
     {"numerics"},
     {"result"},
     {"families", "margins", "ranks"},
-    {"frequentist", "extended_rank", "approximate", "conditional"},
+    {"frequentist", "extended_rank", "approximate", "conditional", "averaged"},
     {"tables"},
     {"plots"},
     {"engine"},

@@ -191,7 +191,8 @@ class CopulaFit(Result):
         return _mid_ranks(replicate(self._rows, self._mixture.best(), np.random.default_rng(seed)))
 
     def _headline(self) -> str:
-        return f"Copula of {self.names[0]} and {self.names[1]}, averaged over families: {self.n:,} rows"
+        x, y = self.names
+        return f"Copula of {x} and {y}, averaged over families: {self.n:,} rows"
 
     def notes(self) -> list[str]:
         weights = sorted(self._mixture.by_candidate().items(), key=lambda item: -item[1])

@@ -1,6 +1,6 @@
 """Integrates a likelihood over the strength z = atanh(tau), under a uniform prior on tau.
 
-The log likelihood is nearly a parabola, so a few nodes, placed where the posterior has mass, fix it.
+The log likelihood is nearly a parabola, so a few nodes where the posterior has mass fix it.
 """
 
 import math

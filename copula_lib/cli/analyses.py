@@ -1,6 +1,7 @@
 """What each command does. Estimators and figures are imported only by the runs that need them."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -8,13 +9,14 @@ import pandas as pd
 
 import copula_lib as cl
 from copula_lib.cli.terminal import Output, chosen_seed, note
-from copula_lib.numerics.checks import tail_probabilities
+from copula_lib.numerics.checks import check_count, tail_probabilities
 from copula_lib.tables.assembly import find_column
 from copula_lib.tables.numbers import whole_if_possible
 from copula_lib.tables.writing import write_csv, write_latex
 from copula_lib.tables.yaml_values import with_exponents
 
 _RANK_FIGURES = ("intervals", "heat_map", "graph", "traces")
+_MOST_PAIRS = 20_000  # of 200 columns; some minutes of fits
 
 
 def _files(tables: Iterable[str], figures: Iterable[str]) -> list[str]:
@@ -22,20 +24,17 @@ def _files(tables: Iterable[str], figures: Iterable[str]) -> list[str]:
     return names + [f"{name}.{suffix}" for name in figures for suffix in ("pdf", "png")]
 
 
-def _write(
-    output: Output, tables: Mapping[str, pd.DataFrame], figures: Mapping[str, Sequence[Any]]
-) -> None:
-    """`figures` maps functions of the plots package to their arguments."""
+def _write(output: Output, tables: Mapping[str, pd.DataFrame], figures: Mapping[str, Any]) -> None:
+    """`figures` maps the files' names to figures, or to the arguments of the plot of that name."""
     from copula_lib import plots
 
     assert output.folder
     for name, table in tables.items():
         write_csv(table, output.folder / f"{name}.csv")
         write_latex(table, output.folder / f"{name}.tex")
-    for name, arguments in figures.items():
-        plots.save(
-            getattr(plots, name)(*arguments), [output.folder / file for file in _files((), [name])]
-        )
+    for name, given in figures.items():
+        figure = getattr(plots, name)(*given) if isinstance(given, Sequence) else given
+        plots.save(figure, [output.folder / file for file in _files((), [name])])
     note(f"Wrote the tables and figures to {output.folder}.")
 
 
@@ -98,6 +97,53 @@ def fit_mixed(
     output.print(pairs if show == "pairs" else matrix)
 
 
+def _pair_tables(fit: Any, level: float, test_seed: int | None) -> dict[str, pd.DataFrame]:
+    measures = fit.tidy(level).assign(n=fit.n, best=fit.best)
+    if test_seed is not None:
+        measures["fit_pvalue"] = fit.fit_test(seed=test_seed).pvalue
+    names = dict(zip("xy", fit.names, strict=True))
+    tables = {"measures": measures, "families": fit.families}
+    return {name: each.assign(**names)[[*names, *each]] for name, each in tables.items()}
+
+
+def copula(
+    table: pd.DataFrame,
+    families: Sequence[str] | None,
+    show: str,
+    level: float,
+    output: Output,
+    test: bool,
+    seed: int | None,
+) -> None:
+    """Every pair of the table's columns. Among several, a pair that cannot be fitted is noted."""
+    tail_probabilities(level)
+    for name in families or ():
+        cl.family(name)
+    check_count("the number of columns", table.shape[1], least=2)
+    check_count("the number of pairs", table.shape[1] * (table.shape[1] - 1) // 2, most=_MOST_PAIRS)
+    alone, found = table.shape[1] == 2, []
+    output.claim(_files(["measures", "families"], ["copula"] * alone))
+    test_seed = chosen_seed(seed) if test else None
+    for x, y in combinations(table, 2):
+        try:
+            fit = cl.fit_copula(table[x], table[y], families)
+        except ValueError as error:
+            if alone:
+                raise
+            note(f"Left out {x} and {y}: {error}.")
+            continue
+        note(" ".join([f"{x} and {y}:", *fit.notes()]))
+        found.append(_pair_tables(fit, level, test_seed))
+    if not found:
+        raise ValueError("no pair of columns could be fitted")
+    tables = {name: pd.concat([each[name] for each in found]) for name in found[0]}
+    if output.folder:
+        from copula_lib.plots.copula import copula as draw
+
+        _write(output, tables, {"copula": draw(fit, seed or 0)} if alone else {})
+    output.print(tables[show])
+
+
 def conditional(
     table: pd.DataFrame,
     at: Sequence[Any],
@@ -109,10 +155,13 @@ def conditional(
     from copula_lib.conditional.curve import MEASURES
 
     output.claim(_files(["curve"], ["curve"]))
+    seed = chosen_seed(seed)
     curve = cl.conditional_dependence(
-        table.iloc[:, 0], table.iloc[:, 1], table.iloc[:, 2:], seed=chosen_seed(seed), **options
+        table.iloc[:, 0], table.iloc[:, 1], table.iloc[:, 2:], seed=seed, **options
     )
     note("\n".join([f"Used {curve.n:,} rows for {MEASURES[curve.measure]}.", *curve.notes()]))
+    pvalue = curve.constancy_test(seed=seed).pvalue
+    note(f"Test of constant dependence: {'p < 0.001' if pvalue < 0.001 else f'p = {pvalue:.3f}'}.")
     bands = curve.bands(at or None, level)
     bands = bands.rename_axis(
         [f"{name}_" if name in bands else name for name in bands.index.names]

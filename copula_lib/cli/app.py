@@ -122,6 +122,47 @@ def fit(
 
 
 @app.command()
+def copula(
+    context: Context,
+    file: shared.File,
+    x: Annotated[str | None, Option(help="One column of a pair; else all pairs.")] = None,
+    y: Annotated[str | None, Option(help="The pair's other column.")] = None,
+    families: Annotated[
+        list[str] | None, Option(metavar="A,B,...", help="The candidate families; else all.")
+    ] = None,
+    show: Annotated[Literal["measures", "families"], Option(help="What to print.")] = "measures",
+    test: Annotated[bool, Option("--test", help="Test the fit; costs 200 fits a pair.")] = False,
+    level: shared.Level = 0.95,
+    seed: shared.Seed = None,
+    form: shared.Format = "table",
+    out: shared.Out = None,
+    force: shared.Force = False,
+    columns: shared.Columns = None,
+    exclude: shared.Exclude = None,
+    order: shared.Order = None,
+    missing: shared.Missing = None,
+    decimal: shared.Decimal = None,
+    date_order: shared.DateOrder = None,
+    sheet: shared.Sheet = None,
+    header_row: shared.HeaderRow = None,
+    skip_rows: shared.SkipRows = None,
+    separator: shared.Separator = None,
+    encoding: shared.Encoding = None,
+) -> None:
+    """Fit a copula to one pair of columns or to all, averaging over families."""
+    from copula_lib.cli import analyses, terminal
+
+    pair = [name for name in (x, y) if name is not None]
+    if len(pair) == 1 or (pair and (columns or exclude)):
+        raise ValueError("give both --x and --y for one pair, or --columns or --exclude for many")
+    if test and show == "families" and out is None:
+        raise ValueError("--test adds a column to --show measures")
+    output = terminal.Output(form, out, force, file)
+    table = terminal.read(file, pair or listed(columns) or None, context.params)
+    analyses.copula(table, listed(families) or None, show, level, output, test, seed)
+
+
+@app.command()
 def conditional(
     context: Context,
     file: shared.File,
@@ -197,12 +238,16 @@ def impute(
 
 @app.command()
 def simulate(
-    family: Annotated[str, Option(help="normal, t, frank, clayton or gumbel.")] = "normal",
+    family: Annotated[
+        str, Option(help="normal, t, frank, clayton, gumbel, joe or bb1.")
+    ] = "normal",
     n: Annotated[int, Option("--n", "-n", help="The number of rows.")] = 100,
     tau: Annotated[float | None, Option(help="The strength, as Kendall's tau.")] = None,
     rho: Annotated[float | None, Option(help="The strength of a normal or t copula.")] = None,
     theta: Annotated[float | None, Option(help="The strength of another copula.")] = None,
     df: Annotated[float | None, Option(help="The t copula's degrees of freedom; else 4.")] = None,
+    delta: Annotated[float | None, Option(help="BB1's delta; else 1 + theta / 2.")] = None,
+    rotation: Annotated[int, Option(help="0, 90, 180 or 270; 90 and 270 negate tau.")] = 0,
     margins: Annotated[
         str,
         Option(
@@ -227,6 +272,8 @@ def simulate(
         rho=rho,
         theta=theta,
         df=df,
+        delta=delta,
+        rotation=rotation,
     )
 
 

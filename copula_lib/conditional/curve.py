@@ -9,14 +9,17 @@ import numpy as np
 import pandas as pd
 
 from copula_lib.approximate.draws import FEW_DRAWS, Draws
+from copula_lib.conditional.constancy import flatness_test
 from copula_lib.conditional.covariates import Covariate
 from copula_lib.conditional.smoother import Component
-from copula_lib.numerics.arrays import Floats
+from copula_lib.frequentist.estimate import FitTest
+from copula_lib.numerics.arrays import Floats, Seed
 from copula_lib.numerics.checks import check_count, tail_probabilities
 from copula_lib.result import Quantity, Result, Status, point_estimand
 
 MEASURES = {"kendall": "Kendall's tau", "spearman": "Spearman's rho"}
 MAX_CURVE_VALUES = 200_000_000
+MAX_TEST_SAMPLES = 1_000_000
 _BLOCK = 1000
 _PRINTED_POINTS = (7, 3, 2, 2, 2, 2)  # of each covariate, by their number
 
@@ -53,6 +56,8 @@ class Curve(Result):
     ess: float
     components: Sequence[Component]
     fisher: bool
+    pseudo_values: Floats  # of the informative rows
+    row_positions: Floats
 
     def effective_size(self) -> float:
         return self.ess
@@ -197,4 +202,32 @@ class Curve(Result):
         difference = (values[0] - values[1])[:, 0]
         return Draws(
             difference, self.ess, measure="difference", dropped=self.dropped, codings=self.codings
+        )
+
+    def constancy_test(self, samples: int = 20_000, seed: Seed = None) -> FitTest:
+        """Test whether the measure changes with the covariates at all.
+
+        Parameters
+        ----------
+        samples : int
+            Of the statistic under a flat curve. The p-value is at least 1 / (samples + 1).
+        seed : int or Generator, optional
+
+        Returns
+        -------
+        FitTest
+            A small `pvalue` says that the measure changes. With ties, the measure also moves
+            with the margins, most where an event turns from rare to common.
+
+        Examples
+        --------
+        >>> import copula_lib as cl
+        >>> data = cl.dataset("blood_pressure")
+        >>> curve = cl.conditional_dependence(data["bmi"], data["systolic"], data["age"], seed=1)
+        >>> curve.constancy_test(seed=1).pvalue < 0.001
+        True
+        """
+        check_count("samples", samples, least=19, most=MAX_TEST_SAMPLES)
+        return flatness_test(
+            self.pseudo_values, self.row_positions, samples, np.random.default_rng(seed)
         )

@@ -152,4 +152,6 @@ def conditional_dependence(
         ess,
         components,
         not curved,
+        pseudo,
+        positions,
     )

@@ -11,7 +11,6 @@ from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.elementary import exp, expm1, log, log1p, log1pexp
 from copula_lib.numerics.jit import formula, kernel
 
-
 # The formulas take exp of negative numbers only; a negative theta mirrors u.
 
 

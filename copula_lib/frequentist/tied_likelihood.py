@@ -60,7 +60,7 @@ class TiedLikelihood:
         self._constant = -rows.log_widths
         if rows.points.size:
             self._points = tuple(scores[rows.points])
-            self._constant += np.sum(copula.own_terms(scores[rows.points]))
+            self._constant += float(np.sum(copula.own_terms(scores[rows.points])))
         if rows.strips.size:
             self._strips = scores[rows.strips[0]], scores[rows.strips[1]]
             self._open_ends = marks[rows.open_ends]
@@ -116,7 +116,8 @@ class TiedLikelihood:
 def score_variances(rows: TiedRows, copula: Family, strength: float) -> tuple[float, float]:
     """Of the total score for the strength: the part due to the estimated margins, and the whole.
 
-    A row raises the empirical CDF by 1 / n at every mark above it, and so moves the total score.
+    A row raises the empirical CDF by 1 / n at every mark above it, and by half that at its own
+    point, and so moves the total score.
     An interval has one even and one odd mark, so nudging each kind in turn tells them apart.
     """
     lowest = -np.inf if copula.has_negative_dependence else 0.0
@@ -138,7 +139,7 @@ def score_variances(rows: TiedRows, copula: Family, strength: float) -> tuple[fl
             marks[first:stop:stride] += nudges[first:stop:stride]
             moved = lower + tied * ((lower - first) % stride)
             slopes += np.bincount(moved, scores(marks) - base, size)
-        effects += slopes[::-1].cumsum()[::-1][lower + tied]
+        effects += slopes[::-1].cumsum()[::-1][lower + tied] - ~tied * slopes[lower] / 2
     effects /= _RANK_STEP
     margins, whole = (
         float((each - each @ rows.counts / rows.n) ** 2 @ rows.counts) / (2 * _STRENGTH_STEP) ** 2

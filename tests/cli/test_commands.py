@@ -221,3 +221,28 @@ def test_margins_take_numbers_with_exponents(run):
         for mu in ("1e3", "1000")
     )
     assert short == full and short[0] == 0
+
+
+def test_copula_for_one_pair_and_for_all(run):
+    survey = cl.dataset("gss1994")
+    fit = cl.fit_copula(survey["INC"], survey["DEG"], ["frank", "joe"])
+    shared = "copula", SURVEY, "--families", "frank,joe", "--format", "csv"
+    status, out, _ = run(*shared, "--x", "INC", "--y", "DEG", "--test", "--seed", 1, "--out", "a")
+    one = pd.read_csv(io.StringIO(out))
+    assert status == 0 and one["estimate"].tolist() == pytest.approx(fit.tidy()["estimate"])
+    assert one["fit_pvalue"][0] == fit.fit_test(seed=1).pvalue
+    assert Path("a/copula.png").exists() and len(pd.read_csv("a/families.csv")) == 5
+    every = pd.read_csv(io.StringIO(run(*shared, "--columns", "INC,DEG,AGE")[1]))
+    assert len(every) == 12 and every["estimate"][0] == one["estimate"][0]
+    assert "both --x and --y" in run(*shared, "--x", "INC")[2]
+    assert "family must be one of" in run("copula", SURVEY, "--families", "joy")[2]
+
+
+def test_simulate_rotates_and_conditional_tests_constancy(run):
+    out = run(
+        "simulate", "--family", "bb1", "--delta", 1.5, "--rotation", 90, "--tau", -0.5, "--seed", 1
+    )[1]
+    expected = cl.sample("bb1", 100, tau=-0.5, delta=1.5, rotation=90, seed=1)
+    assert pd.read_csv(io.StringIO(out)).to_numpy() == pytest.approx(expected)
+    notes = run("conditional", PRESSURE, "--x", "bmi", "--y", "systolic", "--given", "age")[2]
+    assert "Test of constant dependence: p < 0.001." in notes

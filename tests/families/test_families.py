@@ -5,13 +5,15 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 
 import copula_lib as cl
+from tests.references import answers
 
-NAMES = ["normal", "t", "frank", "clayton", "gumbel"]
+NAMES = ["normal", "t", "frank", "clayton", "gumbel", "joe", "bb1"]
+ROTATED = [(name, each) for name in NAMES for each in cl.family(name).rotations]
 CASES = [
     (name, tau)
     for name in NAMES
     for tau in (-0.9, -0.3, 0.0, 1e-9, 0.5, 0.9, 0.99)
-    if tau >= 0 or name != "gumbel"
+    if tau >= 0 or cl.family(name).has_negative_dependence
 ]
 
 
@@ -61,19 +63,72 @@ def test_the_cdf_has_uniform_margins(name, tau, u):
     """Of the formula itself: `cdf` clips to bounds that make the edges right whatever it says."""
     copula, near = cl.family(name), 1e-12
     first, second = np.array([u, 1 - near, u]), np.array([1 - near, u, near])
-    assert copula._cdf(first, second, copula.parameter(tau)) == pytest.approx([u, u, 0], abs=1e-9)
+    values = copula.cdfs(copula.scores(first), copula.scores(second), copula.parameter([tau]))
+    assert values[0] == pytest.approx([u, u, 0], abs=1e-9)
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"family": "joe", "tau": 0.5}, "normal, t, frank"),
+        ({"family": "joy", "tau": 0.5}, "normal, t, frank"),
         ({"family": "normal", "rho": 1.5}, r"rho .* \(-1, 1\)"),
         ({"family": "gumbel", "tau": -0.2}, r"\[0, 1\)"),
         ({"family": "frank", "rho": 0.5}, "tau or theta"),
         ({"family": "frank", "tau": 0.5, "df": 3}, "t family"),
+        ({"family": "joe", "tau": 0.5, "delta": 3}, "bb1 family"),
+        ({"family": "joe", "tau": 0.5, "rotaton": 90}, "no option rotaton"),
+        ({"family": "joe", "tau": 0.5, "rotation": 90}, r"rotation 90.*\(-1, 0\]"),
+        ({"family": "joe", "tau": 0.5, "rotation": 45}, "0, 90, 180, 270"),
+        ({"family": "frank", "tau": 0.5, "rotation": 90}, "symmetric"),
+        ({"family": "bb1", "tau": 0.2, "delta": 2}, r"\[0.5, 1\)"),
     ],
 )
 def test_bad_parameters_are_named(options, message):
     with pytest.raises(ValueError, match=message):
         cl.sample(n=5, **options)
+
+
+@pytest.mark.parametrize(
+    "case", answers("pyvinecopulib.json")["cases"], ids=lambda case: str(case["family"])
+)
+def test_matches_pyvinecopulib(case):
+    copula, parameter = cl.family(**case["family"]), case["parameter"]
+    u, v = np.transpose(answers("pyvinecopulib.json")["points"])
+    ours = {
+        "pdf": np.exp(copula.log_density(u, v, parameter)),
+        "cdf": copula.cdf(u, v, parameter),
+        "hfunc1": copula.conditional_cdf(u, v, parameter),
+        "hfunc2": copula.conditional_cdf(u, v, parameter, given="v"),
+        "hinv1": copula.conditional_quantile(u, v, parameter),
+        "hinv2": copula.conditional_quantile(u, v, parameter, given="v"),
+        "tau": copula.tau(parameter),
+    }
+    for name, values in ours.items():
+        assert values == pytest.approx(case[name], abs=1e-8), name
+
+
+@pytest.mark.parametrize(("name", "rotation"), ROTATED)
+def test_rotated_samples_have_their_measures(name, rotation):
+    copula, n = cl.family(name, rotation=rotation), 20_000
+    u, v = cl.sample(name, n, tau=0.5 * copula.sign, rotation=rotation, seed=2).T
+    parameter, error = copula.parameter(0.5 * copula.sign), 2 / np.sqrt(n)
+    assert stats.spearmanr(u, v)[0] == pytest.approx(copula.spearman(parameter), abs=error)
+    assert np.mean((u < 0.2) & (v < 0.7)) == pytest.approx(
+        copula.cdf(0.2, 0.7, parameter), abs=error / 2
+    )
+
+
+@pytest.mark.parametrize(("name", "rotation"), ROTATED)
+def test_tail_dependence_is_the_limit_of_the_cdf(name, rotation):
+    copula, t = cl.family(name, rotation=rotation), 1e-9
+    parameter = copula.parameter(0.3 * copula.sign)
+    limits = copula.cdf(t, t, parameter) / t, 2 - (1 - copula.cdf(1 - t, 1 - t, parameter)) / t
+    assert copula.tail_dependence(parameter) == pytest.approx(limits, abs=2e-3)
+
+
+@pytest.mark.parametrize("df", [0.5, 2.4, 30, 1e4])
+def test_the_t_is_accurate_far_into_its_tails(df):
+    copula, u = cl.family("t", df), np.geomspace(1e-30, 0.49, 40)
+    assert stats.t.cdf(copula.scores(u), df) == pytest.approx(u, rel=1e-11, abs=0)
+    expected = stats.t.cdf(stats.t.ppf(u, df) * np.sqrt((df + 1) / df), df + 1)
+    assert copula.conditional_cdf(0.5, u, 0.0) == pytest.approx(expected, rel=1e-9, abs=0)

@@ -26,7 +26,7 @@ def test_matches_the_copula_package(family, file, answer):
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-@pytest.mark.parametrize("ties", ["mid", "top"])
+@pytest.mark.parametrize("ties", ["exact", "mid", "top"])
 def test_increasing_transformations_change_nothing(family, ties):
     x, y = cl.sample("frank", 80, tau=0.4, margins=("normal", "ordinal"), seed=1).T
     plain = cl.pseudo_likelihood(x, y, family, ties=ties)
@@ -78,3 +78,45 @@ def test_intervals_cover():
     ]
     covered = np.mean([low < 0.5 < high for low, high in (fit.interval() for fit in fits)])
     assert covered == pytest.approx(0.95, abs=3.5 * np.sqrt(0.95 * 0.05 / 1000))
+
+
+@pytest.mark.parametrize(("rotation", "signs"), [(90, (-1, 1)), (180, (-1, -1)), (270, (1, -1))])
+@pytest.mark.parametrize(
+    ("partner", "ties"), [("normal", "exact"), ("poisson", "exact"), ("poisson", "mid")]
+)
+def test_a_rotation_is_a_reflection_of_the_data(rotation, signs, partner, ties):
+    sample = cl.sample("joe", 200, tau=0.5, margins=("normal", partner), seed=1)
+    plain = cl.pseudo_likelihood(*sample.T, "joe", ties=ties)
+    turned = cl.pseudo_likelihood(*(sample * signs).T, "joe", rotation=rotation, ties=ties)
+    assert (turned.value, turned.se) == pytest.approx((plain.value, plain.se), rel=5e-3)
+    assert turned.interval() == pytest.approx(plain.interval(), rel=5e-3)
+    _, tau, se, lower, upper, _ = turned.as_tau()
+    assert lower < tau == pytest.approx(np.prod(signs) * plain.tau) and tau < upper and se > 0
+
+
+def test_two_ordinal_variables_give_the_polychoric_correlation():
+    x, y = cl.sample("normal", 2000, rho=0.8, margins=("ordinal", "bernoulli"), seed=1).T
+    fit, reference = cl.pseudo_likelihood(x, y), cl.polychoric(x, y, method="two-step")
+    assert fit.value == pytest.approx(reference.value, abs=1e-6)
+    assert fit.se == pytest.approx(reference.se, rel=2e-3)
+
+
+@pytest.mark.parametrize("floor", [None, 0.7])
+def test_intervals_cover_with_a_binary_or_zero_inflated_partner(floor):
+    rng, covered = np.random.default_rng(4), []
+    for _ in range(600):
+        u, v = cl.sample("clayton", 300, theta=2, seed=rng).T
+        fit = cl.pseudo_likelihood(u, np.maximum(v, floor) if floor else v > 0.5, "clayton")
+        lower, upper = fit.interval()
+        covered.append(lower < 2 < upper)
+    assert np.mean(covered) == pytest.approx(0.95, abs=3 * np.sqrt(0.95 * 0.05 / 600))
+
+
+def test_separated_ties_lie_on_the_boundary():
+    fit = cl.pseudo_likelihood(np.arange(40), np.arange(40) > 25, "gumbel")
+    assert (fit.status, fit.tau) == ("boundary", 1) and 2 < fit.interval()[0] < 10
+
+
+def test_a_second_parameter_is_left_to_fit_copula():
+    with pytest.raises(ValueError, match="fit_copula"):
+        cl.pseudo_likelihood([1, 2, 3], [1, 3, 2], "bb1")
