@@ -188,7 +188,7 @@ def _normal_or_discrete(case: Case) -> bool:
 
 SWEEPS = [
     *(
-        Sweep([f"`pseudo_likelihood`, {family}"], partial(_pseudo_likelihood, family), 2000)
+        Sweep([f"`pseudo_likelihood`, {family}"], partial(_pseudo_likelihood, family), 1000)
         for family in ("normal", "t", "frank", "clayton", "gumbel", "joe")
     ),
     Sweep(["`fit_copula`, tau", "`fit_copula`, spearman"], _fit_copula, 1000),

@@ -14,11 +14,14 @@ from copula_lib.ranks.levels import sort_levels
 
 MAX_ROWS = 1_000_000  # every member keeps its own scores of the rows while it is integrated
 _ALL = [Candidate(name, each) for name, kind in FAMILIES.items() for each in kind.rotations]
+# Named here, so that registering another family changes no default fit, and no study's stored one.
+_DEFAULT_FAMILIES = ("normal", "t", "frank", "clayton", "gumbel", "joe", "bb1")
+_DEFAULT = [each for each in _ALL if each.family in _DEFAULT_FAMILIES]
 
 
 def _candidates(families: Any) -> list[Candidate]:
     if families is None:
-        return _ALL
+        return _DEFAULT
     specs = [families] if isinstance(families, str | Mapping) else families
     if not isinstance(specs, list | tuple) or not specs:
         raise ValueError(f"families must be a list of one family or more; got {families!r}")
@@ -52,7 +55,7 @@ def fit_copula(
         Continuous, binary, ordinal, counts or zero-inflated; up to a million rows. Series are
         paired by index, and rows with a gap are dropped.
     families : list, optional
-        The candidates; by default all of `family`'s. A name stands for all its rotations, and a
+        The candidates; by default all seven. A name stands for all its rotations, and a
         mapping such as {"name": "clayton", "rotation": 180} for one. The t's degrees of freedom
         and BB1's delta are estimated.
     order : mapping or list, optional

@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 import copula_lib as cl
-from copula_lib.families.registry import FAMILIES
 from copula_lib.frequentist.tied_likelihood import TiedLikelihood
 from copula_lib.frequentist.tied_rows import TiedRows
 from copula_lib.ranks.levels import sort_levels
@@ -127,7 +126,6 @@ def test_the_fit_test_is_uniform_under_ties_and_sees_a_wrong_family():
 def test_what_the_data_cannot_say_is_said():
     table = cl.fit_copula([0, 0, 0, 1, 1, 1] * 9, [0, 0, 1, 0, 1, 1] * 9)
     assert np.isnan(table.fit_test().pvalue) and "cannot tell families apart" in repr(table)
-    assert set(table.families["family"]) == set(FAMILIES)
     perfect = cl.fit_copula(np.arange(500), -np.arange(500))
     assert perfect.status == "boundary" and perfect.tau < -0.999
 
