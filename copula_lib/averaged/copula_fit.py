@@ -174,7 +174,7 @@ class CopulaFit(Result):
         --------
         >>> import copula_lib as cl
         >>> x, y = cl.sample("clayton", 500, tau=0.5, margins=("normal", "ordinal"), seed=1).T
-        >>> cl.fit_copula(x, y, families=["gumbel", "frank"]).fit_test(seed=1).pvalue < 0.05
+        >>> cl.fit_copula(x, y, families=["frank"]).fit_test(seed=1).pvalue < 0.05
         True
         """
         check_count("samples", samples, least=19, most=MAX_TEST_SAMPLES)
