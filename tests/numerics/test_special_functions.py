@@ -3,7 +3,7 @@ import pytest
 from scipy import integrate, special, stats
 
 from copula_lib.numerics import elementary, normal
-from copula_lib.numerics.bivariate_normal import bivariate_cdfs
+from copula_lib.numerics.bivariate_normal import bivariate_cdf
 from copula_lib.numerics.stream import chi_square, new_stream
 from copula_lib.numerics.truncated import draw_truncated
 
@@ -37,7 +37,9 @@ def test_the_bivariate_normal_matches_placketts_integral(rho):
         rise = integrate.quad(slope, 0, np.arcsin(rho), epsabs=1e-13, epsrel=1e-13, limit=200)[0]
         return special.ndtr(h) * special.ndtr(k) + rise / (2 * np.pi)
 
-    assert bivariate_cdfs(h, k, rho) == pytest.approx(list(map(exact, h, k)), abs=1e-12)
+    assert np.vectorize(bivariate_cdf)(h, k, rho) == pytest.approx(
+        list(map(exact, h, k)), abs=1e-12
+    )
 
 
 def truncated(lower, upper, mean, n=20_000):
