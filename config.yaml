@@ -18,7 +18,7 @@ figures:
 # Gerard's study. The estimand is on the scale, rho or tau, in which the strength is given.
 comparison:
   replicates: 1000
-  copulas:                    # also gumbel
+  copulas:                    # also gumbel, joe and bb1, and `rotation`
     - {family: normal,  rho: [0.0, 0.5, 0.9]}
     - {family: t,       rho: [0.0, 0.5, 0.9], df: 4}
     - {family: frank,   tau: [0.0, 0.5, 0.9]}
@@ -29,7 +29,7 @@ comparison:
   n: [5, 10, 20, 50, 100, 1000]
   # Also polychoric, gibbs, and your own: see docs/own-estimator.md. Relative precision is measured
   # against the first.
-  methods: [genest, polyserial, hoff]
+  methods: [genest, polyserial, hoff, averaged]
   labels: &copula_labels
     family: &families {normal: Normal, t: t, frank: Frank, clayton: Clayton, gumbel: Gumbel, joe: Joe}
     scale: &scales {rho: ρ, tau: τ}
@@ -124,6 +124,25 @@ studies:
     figures:
       - {kind: overview, measures: [bias, rmse, coverage], columns: n, optional: true}
       - {kind: differences, measures: mse, x: n, optional: true}
+  robustness:                 # the averaged fit, on what it was not built for
+    design: comparison
+    description: >-
+      Two variables from copulas that are not among the averaged fit's candidates, with many kinds of
+      second margin. The estimand is Kendall's tau.
+    grid:
+      family: [plackett, tawn, mixture]
+      strength: [-0.3, 0.5]
+      partner: [normal, bernoulli, {name: bernoulli, p: 0.05}, ordinal, poisson]
+      n: 300
+    replicates: 400
+    methods: [averaged]
+    labels:
+      family: {plackett: Plackett, tawn: Tawn, mixture: Normal mixture}
+      partner: {normal: Continuous, bernoulli: Binary, "bernoulli(p=0.05)": "Binary, 5%",
+                ordinal: Five levels, poisson: Counts}
+    key_labels: {family: Copula, strength: τ, partner: Partner}
+    figures:
+      - {kind: overview, y: [strength, partner], columns: family, optional: true}
 
 # Hoff's analysis of the 1994 General Social Survey.
 survey:

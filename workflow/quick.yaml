@@ -20,5 +20,7 @@ unconditional:
 studies:
   matrix:
     replicates: 10
+  robustness:
+    replicates: 5
 survey:
   draws: 1000

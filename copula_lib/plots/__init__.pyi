@@ -1,4 +1,5 @@
 from .bands import curve as curve
+from .copula import fitted_copula as fitted_copula
 from .posterior import graph as graph
 from .posterior import heat_map as heat_map
 from .posterior import intervals as intervals

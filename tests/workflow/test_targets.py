@@ -50,7 +50,7 @@ def test_the_quick_grid_runs_reports_publishes_and_redraws(project):
     assert abs(value["bias", "hoff", "normal", 0.9, "cauchy", 100]) < 0.06
     assert value["bias", "polyserial", "normal", 0.9, "cauchy", 100] > 0.07
     estimates = pd.read_parquet(out / "comparison/estimates.parquet")
-    assert len(estimates) == 24 * 3 * 50
+    assert len(estimates) == 24 * 4 * 50
     assert set(estimates["status"]) == {"ok", "boundary", "not_estimable"}
     assert estimates["ess"].min() >= 100
     assert (
