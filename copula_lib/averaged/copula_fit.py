@@ -95,8 +95,13 @@ class CopulaFit(Result):
 
     @property
     def status(self) -> Status:
-        """It is "boundary" if the rows are so orderly that tau cannot be told from 1 or -1."""
-        return "boundary" if abs(self.tau) > _BOUNDARY else "ok"
+        """It is "boundary" if tau cannot be told from 1 or -1, or no candidate has its sign."""
+        return "boundary" if abs(self.tau) > _BOUNDARY or self._wrong_sign else "ok"
+
+    @cached_property
+    def _wrong_sign(self) -> bool:
+        signs = {0 if each.low else each.copula(0.5).sign for each in self._candidates}
+        return signs == {-np.sign(self._rows.rough_strength())} != {0}
 
     @cached_property
     def families(self) -> pd.DataFrame:
@@ -209,4 +214,6 @@ class CopulaFit(Result):
             lines.append("With a binary variable, the measures rest on the candidate families.")
         if self.status == "boundary":
             lines.append("The estimate lies on the boundary of its range.")
+        if self._wrong_sign:
+            lines.append("The data's dependence has the other sign; allow other rotations.")
         return lines

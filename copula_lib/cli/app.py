@@ -156,7 +156,7 @@ def copula(
     if len(pair) == 1 or (pair and (columns or exclude)):
         raise ValueError("give both --x and --y for one pair, or --columns or --exclude for many")
     if test and show == "families" and out is None:
-        raise ValueError("--test adds a column to --show measures")
+        raise ValueError("--test needs --show measures, or --out")
     output = terminal.Output(form, out, force, file)
     table = terminal.read(file, pair or listed(columns) or None, context.params)
     analyses.copula(table, listed(families) or None, show, level, output, test, seed)

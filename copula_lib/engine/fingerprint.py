@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from importlib import metadata
@@ -75,7 +76,11 @@ def with_named_in(subject: str, values: Any) -> str:
     """A user's function may look up a name that reaches it as text, as in a formula."""
     if not is_file(subject.rpartition(":")[0]):
         return subject
-    words = sorted(set(words_in(json.dumps(values, ensure_ascii=False))))
+    texts = re.findall(r'"((?:[^"\\]|\\.)*)"', json.dumps(values, ensure_ascii=False))
+    plain = (
+        [] if ".py:" in subject else filter(re.compile(r"[\w.]+").fullmatch, texts)
+    )  # as sapply takes
+    words = sorted({*plain, *(word for text in texts for word in words_in(text))})
     return " ".join([subject, *(f"{word}?" for word in words)])
 
 

@@ -47,7 +47,8 @@ def _bindings(node: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, Imported
 
 
 def words_in(text: str) -> list[str]:
-    return re.findall(r"[^\W\d]\w*", text)
+    """Its names, if it looks like a formula or a query; plain words are mostly keys and labels."""
+    return re.findall(r"[^\W\d]\w*", text) if re.search(r"[~@]|\w\(", text) else []
 
 
 def chain_of(node: ast.AST) -> Chain:

@@ -40,7 +40,9 @@ local({
     for (statement in statements[new]) walk(statement, function(node) {
       if (is.name(node)) used <<- union(used, as.character(node))
       # Text may become a formula.
-      if (is.character(node)) used <<- union(used, c(node, unlist(strsplit(node, "[^[:alnum:]_.]+"))))
+      if (is.character(node)) {
+        used <<- union(used, c(node, unlist(strsplit(node[grepl("[~(]", node)], "[^[:alnum:]_.]+"))))
+      }
       if (called(node) %in% c("::", ":::", "library", "require", "requireNamespace")) {
         packages <<- union(packages, as.character(node[[2]]))
       }

@@ -57,10 +57,11 @@ class Trace:
 
     @property
     def hash(self) -> str:
-        ordered = sorted(
-            (file.name, each.node.lineno, each.text) for each, file in self._statements.items()
-        )
-        return digest([(name, text) for name, _, text in ordered], sorted(self._bindings))
+        texts: dict[Path, list[str]] = {}
+        for each in sorted(self._statements, key=lambda each: (each.node.lineno, each.text)):
+            texts.setdefault(self._statements[each], []).append(each.text)
+        by_name = sorted((file.name, listed) for file, listed in texts.items())  # folders may move
+        return digest(by_name, sorted(self._bindings))
 
     def _opened(self, file: Path) -> Outline:
         """Importing a user's file runs more than its definitions, and all of that counts."""

@@ -29,6 +29,7 @@ class Family(ABC):
     shape_name: ClassVar[str | None] = None
     bounds: ClassVar[tuple[float, float]]
     has_negative_dependence: ClassVar[bool] = True  # before any rotation
+    regular_above: ClassVar[float] = -np.inf  # the parameter below which likelihoods mislead
     rotations: ClassVar[tuple[int, ...]] = tuple(FLIPS)
     rotation = 0
 
@@ -155,7 +156,10 @@ class Family(ABC):
         if not np.all(lowest_ok & (unrotated < 1)):
             allowed = f"[{least:g}, 1)" if self.sign > 0 else f"(-1, {0 - least:g}]"
             allowed = "(-1, 1)" if self.has_negative_dependence else allowed
-            raise ValueError(f"tau of the {self.label} family must lie in {allowed}; got {tau}")
+            hint = "; a rotation by 90 changes its sign" * (not self.has_negative_dependence)
+            raise ValueError(
+                f"tau of the {self.label} family must lie in {allowed}; got {tau}{hint}"
+            )
         return np.maximum(self._parameter(unrotated), self.bounds[0])[()]
 
     def nearest_parameter(self, tau: float) -> float:
@@ -177,6 +181,8 @@ class Family(ABC):
 
     def _one(self, parameter: float) -> Floats:
         self.check(parameter)
+        if np.ndim(parameter):
+            raise ValueError(f"{self.parameter_name} must be one number here; got {parameter}")
         return np.array([float(parameter)])
 
     def _least_tau(self) -> float:

@@ -59,6 +59,8 @@ def _cdfs(a: Floats, b: Floats, parameters: Floats) -> Floats:
 class Clayton(Family):
     name = "clayton"
     bounds = (-1.0, np.inf)
+    # From -1/3 down, ranks put rows outside the support, whose edge they crowd. With a margin.
+    regular_above = -0.25
     joint_terms = staticmethod(_joint_terms)
     log_conditionals = staticmethod(_log_conditionals)
     cdfs = staticmethod(_cdfs)

@@ -9,6 +9,7 @@ import numpy as np
 from copula_lib.families import registry
 from copula_lib.families.base import FLIPS, Family
 from copula_lib.frequentist.estimate import Estimate, fisher_interval
+from copula_lib.frequentist.inversion import by_inversion
 from copula_lib.frequentist.strength import REACH, least_strength, rough_strength, search
 from copula_lib.frequentist.tied_fit import tied_fit
 from copula_lib.frequentist.tied_rows import TiedRows
@@ -162,7 +163,8 @@ def pseudo_likelihood(
     ties : {"exact", "mid", "top"}
         "exact" takes a tied value as the interval between the empirical CDF just below it and at
         it. "mid", Genest's estimator, gives tied values their mean rank, and "top" their highest;
-        both are biased by many ties. Without ties the three are the same.
+        both are biased by many ties. Without ties the three are the same, except that for a Clayton
+        theta below -0.25, where the likelihood is not regular, "exact" matches Kendall's tau.
     order : mapping or list, optional
         Maps "x", "y" or a Series' name to its levels, lowest first.
 
@@ -197,8 +199,18 @@ def pseudo_likelihood(
     else:
         value, se, inside, log_likelihood = _at_ranks(first, second, copula, _TIE_WEIGHTS[ties])
         inner_end = None if inside else partial(_inner_end, copula, n, value)
+    method = "Pseudo-likelihood"
+    if ties == "exact" and copula.bounds[0] < value < copula.regular_above:
+        value, se = by_inversion(first, second, copula)
+        method, inside, log_likelihood, ends, inner_end = (
+            "Tau-inversion fit",
+            True,
+            math.nan,
+            None,
+            None,
+        )
     return Estimate(
-        f"Pseudo-likelihood of the {copula.label} copula",
+        f"{method} of the {copula.label} copula",
         value,
         se,
         "ok" if inside else "boundary",

@@ -166,3 +166,9 @@ def test_the_outside_families_have_their_tau(name):
     u, v = OUTSIDE[name].sample(n := 50_000, -0.5, np.random.default_rng(1)).T
     assert stats.kendalltau(u, v)[0] == pytest.approx(-0.5, abs=2 / np.sqrt(n))
     assert min(stats.kstest(each, "uniform").pvalue for each in (u, v)) > 1e-3
+
+
+def test_candidates_of_the_wrong_sign_end_on_their_boundary():
+    x, y = cl.sample("gumbel", 200, tau=0.5, seed=3).T
+    fits = [cl.fit_copula(x, sign * y, [{"name": "gumbel", "rotation": 0}]) for sign in (1, -1)]
+    assert [fit.status for fit in fits] == ["ok", "boundary"] and "other sign" in repr(fits[1])

@@ -120,3 +120,15 @@ def test_separated_ties_lie_on_the_boundary():
 def test_a_second_parameter_is_left_to_fit_copula():
     with pytest.raises(ValueError, match="fit_copula"):
         cl.pseudo_likelihood([1, 2, 3], [1, 3, 2], "bb1")
+
+
+@pytest.mark.parametrize("coarsen", [lambda y: y, lambda y: y.round(2), lambda y: np.ceil(5 * y)])
+@pytest.mark.parametrize("tau", [-0.3, -0.6])
+def test_a_negative_clayton_is_covered(tau, coarsen):
+    rng, covered = np.random.default_rng(1), []
+    for _ in range(40):
+        x, y = cl.sample("clayton", 300, tau=tau, seed=rng).T
+        lower, upper = cl.pseudo_likelihood(x, coarsen(y), "clayton").interval()
+        assert upper - lower < 0.3
+        covered.append(lower < 2 * tau / (1 - tau) < upper)
+    assert sum(covered) >= 34

@@ -22,7 +22,7 @@ def test_the_default_is_the_full_grid():
             r"copulas\[0\].rho: .*\(-1, 1\); got 1.5",
         ),
         (
-            "comparison: {copulas: [{family: joe, tau: 0.5}]}",
+            "comparison: {copulas: [{family: jo, tau: 0.5}]}",
             r"copulas\[0\].family: .*normal, t, frank",
         ),
         ("comparison: {copulas: [{family: frank, rho: 0.5}]}", "takes tau"),
@@ -36,7 +36,7 @@ def test_the_default_is_the_full_grid():
         ("comparison: {methods: [{name: hoff, options: {prior: 3}}]}", "allowed: prior_df"),
         ("comparison: {methods: [{name: a, function: 'absent.py:f'}]}", "no file absent.py"),
         ("comparison: {methods: [hoff, {name: hoff, label: x}]}", "two methods have the name"),
-        ("comparison: {methods: [{name: genest, options: {ties: x}}]}", "ties: .*'mid' or 'top'"),
+        ("comparison: {methods: [{name: genest, options: {ties: x}}]}", "ties: .*'mid', 'top'"),
         ("comparison: {methods: [{name: hoff, options: {prior_df: -1}}]}", "greater than 1"),
         ("comparison: {methods: [{name: hoff, sources: [absent.txt]}]}", "no file absent.txt"),
         ("figures: {font: Timez}", "figures.font: must be an installed font"),
