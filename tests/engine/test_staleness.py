@@ -132,7 +132,11 @@ def test_an_edit_to_our_source_touches_just_what_depends_on_it(tmp_path):
         ("studies/registry.py", '"gibbs": ', '"plain": '),
     )
     assert stale_after(("extended_rank/chain.py", "SCANS = 12", "SCANS = 13")) == {"hoff"}
-    assert stale_after(("families/frank.py", "1e-100", "1e-99")) >= {"genest", "polyserial", "hoff"}
+    assert stale_after(("families/frank.py", "logaddexp(0, ", "logaddexp(0.0, ")) >= {
+        "genest",
+        "polyserial",
+        "hoff",
+    }
 
 
 def test_only_new_work_is_done_and_the_numbers_never_depend_on_the_route(bench):
