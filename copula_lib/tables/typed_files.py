@@ -69,7 +69,8 @@ def read_labelled(path: Path, encoding: str | None = None) -> Grid:
         formats = metadata.original_variable_types
         if timed := [name for name in names if re.match("[DM]?TIME", formats[name] or "")]:
             seconds = read(usecols=timed, disable_datetime_conversion=True)[0]
-            frame[timed] = seconds[timed].apply(pd.to_timedelta, unit="s")
+            for name in timed:
+                frame[name] = pd.to_timedelta(seconds[name].dropna(), unit="s")
         single = [
             name
             for name in names
