@@ -76,10 +76,10 @@ def with_named_in(subject: str, values: Any) -> str:
     """A user's function may look up a name that reaches it as text, as in a formula."""
     if not is_file(subject.rpartition(":")[0]):
         return subject
-    texts = re.findall(r'"((?:[^"\\]|\\.)*)"', json.dumps(values, ensure_ascii=False))
-    plain = (
-        [] if ".py:" in subject else filter(re.compile(r"[\w.]+").fullmatch, texts)
-    )  # as sapply takes
+    quoted = re.findall(r'"(?:[^"\\]|\\.)*"', json.dumps(values))
+    texts = [json.loads(each) for each in quoted]
+    # R also takes a function's bare name as text, as in sapply.
+    plain = [] if ".py:" in subject else filter(re.compile(r"[\w.]+").fullmatch, texts)
     words = sorted({*plain, *(word for text in texts for word in words_in(text))})
     return " ".join([subject, *(f"{word}?" for word in words)])
 

@@ -9,7 +9,7 @@ import sys
 import pandas as pd
 import pytest
 
-from copula_lib.engine.fingerprint import fingerprint
+from copula_lib.engine.fingerprint import fingerprint, with_named_in
 from tests.references import ROOT
 
 FILES = {
@@ -90,6 +90,11 @@ def test_a_name_that_is_computed_makes_the_whole_file_count(bench):
         bench.write(mine=source.format(value))
         hashes.append(fingerprint({"code": ["mine.py:fit"]})["parts"])
     assert hashes[0] != hashes[1]
+
+
+def test_a_formula_of_several_lines_keeps_its_names():
+    subject = with_named_in("mine.py:fit", {"formula": "y ~\nshift(x) +\tâge"})
+    assert subject == "mine.py:fit shift? x? y? âge?"
 
 
 PARTS = """
