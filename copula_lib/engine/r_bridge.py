@@ -8,6 +8,7 @@ import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -116,14 +117,19 @@ def _columns(sample: Any) -> tuple[bytes, list[tuple[Any, str]]]:
     return np.array(values).tobytes(), list(zip(names, converters, strict=True))
 
 
-def _decoded(value: Any, estimands: Sequence[str]) -> Any:
+def _are_ours(names: Sequence[str], estimands: Sequence[str]) -> bool:
     """R names things freely, as quantile() does, so names count only where they can be ours."""
+    if "estimate" in names and {*names} <= {*FIELDS, "status"}:
+        return True
+    return all(names) and (len(estimands) > 1 or not {*names}.isdisjoint({*estimands, "estimand"}))
+
+
+def _decoded(value: Any, estimands: Sequence[str]) -> Any:
     if isinstance(value, float):
         return value
     if isinstance(value, dict):
         names, values = value["names"], [_decoded(each, ()) for each in value["values"]]
-        fields = "estimate" in names and {*names} <= {*FIELDS, "status"}
-        if fields or (all(names) and (len(estimands) > 1 or {*names} & {*estimands, "estimand"})):
+        if _are_ours(names, estimands):
             return dict(zip(names, values, strict=True))
         value = values
     if isinstance(value, list):
@@ -131,8 +137,20 @@ def _decoded(value: Any, estimands: Sequence[str]) -> Any:
     return value
 
 
+class Request(NamedTuple):
+    """One sample, ready to be sent."""
+
+    seed: int
+    values: bytes
+    layout: list[tuple[Any, str]]
+
+    @classmethod
+    def of(cls, sample: Any, rng: np.random.Generator) -> "Request":
+        return cls(int(rng.random() * _SEEDS), *_columns(sample))
+
+
 class RMethod:
-    """Called like a Python method. `seconds` is the CPU time that R took for the last call."""
+    """Called like a Python method; `answer_each` takes many samples in one round trip."""
 
     def __init__(self, file: Path, function: str, options: Json) -> None:
         reading, writing = os.pipe()
@@ -145,43 +163,67 @@ class RMethod:
         os.close(writing)
         self._replies, self._options = os.fdopen(reading, "rb"), _literal(options)
         self._layout: Any = None
-        self._names: list[str] = []
-        self.seconds = 0.0
         self.estimands: Sequence[str] = ()
         try:
             self._ask(b"")
         except (RError, RCrashError) as error:
             raise ValueError(f"{file.name} could not be loaded. {error}") from None
 
-    def _ask(self, request: bytes) -> Any:
+    def _ask(self, request: bytes) -> tuple[str, Any, np.ndarray, float]:
+        """The reply's kind, content, numbers and CPU seconds."""
         with suppress(BrokenPipeError):  # the empty reply then says so
             self._process.stdin.write(request)
             self._process.stdin.flush()
         if not (head := self._replies.read(24)):
             raise RCrashError(self._process.wait())
-        self.seconds, count, length = struct.unpack("3d", head)
-        numbers = list(struct.unpack(f"{int(count)}d", self._replies.read(8 * int(count))))
-        if length:
-            kind, content = json.loads(self._replies.read(int(length)).decode(errors="replace"))
-            if kind == "error":
-                raise RError(content)
-            if kind == "value":
-                return content
-            self._names = content
-        return {"names": self._names, "values": numbers} if self._names else numbers
+        seconds, count, length = struct.unpack("3d", head)
+        numbers = np.frombuffer(self._replies.read(8 * int(count)))
+        kind, content = json.loads(self._replies.read(int(length)).decode(errors="replace"))
+        if kind == "error":
+            raise RError(content)
+        return kind, content, numbers, seconds
 
-    def __call__(self, sample: Any, rng: np.random.Generator) -> Any:
-        values, layout = _columns(sample)
-        code = b""
+    def _answer_alike(self, requests: Sequence[Request]) -> list[tuple[Any, float]]:
+        count, layout, code = len(requests), requests[0].layout, b""
         if layout != self._layout:
             columns = ", ".join(f"{_literal(name)} = {convert}" for name, convert in layout)
             code = f"list(columns = list({columns}), options = {self._options})".encode()
             self._layout = layout
-        header = struct.pack("3i", int(rng.random() * _SEEDS), len(code), len(values) // 8)
-        return _decoded(self._ask(header + code + values), self.estimands)
+        seeds, values, _ = zip(*requests, strict=True)
+        rows = [len(each) // (8 * max(len(layout), 1)) for each in values]
+        head = struct.pack(f"2i{len(code)}s", count, len(code), code)
+        sizes = struct.pack(f"{2 * count}i", *seeds, *rows)
+        kind, content, numbers, seconds = self._ask(b"".join([head, sizes, *values]))
+        if kind == "each":
+            answers = [
+                RError(value) if tag == "error" else _decoded(value, self.estimands)
+                for tag, value in content
+            ]
+        else:
+            names = content if _are_ours(content, self.estimands) else None
+            answers = [
+                dict(zip(names, row, strict=True))
+                if names
+                else row[0]
+                if len(row) == 1
+                else tuple(row)
+                for row in numbers.reshape(count, -1).tolist()
+            ]
+        return [(answer, seconds / count) for answer in answers]
+
+    def answer_each(self, requests: Sequence[Request]) -> list[tuple[Any, float]]:
+        """What R returned for each, or its RError; and an even share of R's CPU seconds."""
+        runs = groupby(requests, key=lambda request: request.layout)
+        return [answer for _, alike in runs for answer in self._answer_alike(list(alike))]
+
+    def __call__(self, sample: Any, rng: np.random.Generator) -> Any:
+        ((answer, _),) = self.answer_each([Request.of(sample, rng)])
+        if isinstance(answer, RError):
+            raise answer
+        return answer
 
     def close(self) -> tuple[dict[str, str], list[str]]:
         """Returns the versions of R and of its packages in use, and the files that it sourced."""
-        names, versions, sourced = self._ask(struct.pack("3i", 0, 0, -1))
+        names, versions, sourced = self._ask(struct.pack("2i", 0, 0))[1]
         self._process.wait()
         return dict(zip(names, versions, strict=True)), sourced

@@ -1,7 +1,8 @@
 # Rscript serve.R FILE FUNCTION REPLIES: applies the function to each sample on standard input.
-# A request is three integers (the seed and two lengths), R code if the columns' kinds have changed,
-# and the columns as doubles. A reply is doubles: the CPU seconds, two lengths and any numbers; then
-# JSON. For plain numbers, which are the usual answer, the JSON holds only names that have changed.
+# A request is a block of samples: their number and the length of some R code, which is there if the
+# columns' kinds have changed; the code; the seeds; the row counts; and the columns as doubles.
+# A reply is doubles (the CPU seconds, two lengths and any numbers) and then JSON. When all answers
+# are plain numbers of one shape, which is usual, the JSON holds only their names.
 local({
   arguments <- commandArgs(TRUE)
   requests <- file("stdin", "rb")
@@ -26,10 +27,11 @@ local({
     if (is.null(names(value))) return(joined(parts))
     paste0('{"names":', joined(quoted(names(value))), ',"values":', joined(parts), "}")
   }
+  tagged <- function(kind, content) sprintf('["%s",%s]', kind, content)
   reply <- function(kind, content, seconds = 0, numbers = NULL) {
-    text <- if (kind == "numbers" && is.null(content)) raw() else charToRaw(sprintf('["%s",%s]', kind, content))
+    text <- charToRaw(tagged(kind, content))
     writeBin(c(seconds, length(numbers), length(text), numbers), replies)
-    if (length(text)) writeBin(text, replies)
+    writeBin(text, replies)
     flush(replies)
   }
   failure <- function(error) {
@@ -57,41 +59,65 @@ local({
     versions <- vapply(names, function(name) getNamespaceVersion(name)[[1]], "", USE.NAMES = FALSE)
     reply("value", encode(list(c("R", sprintf("R %s", names)), c(as.character(getRversion()), versions), sourced)))
   }
-  layout <- last_names <- began <- NULL
   frame <- list2env(list(fit = fit), parent = globalenv())
 
-  # Returns when the requests end. An error ends it too, which spares a handler for each call.
-  serve <- function() while (length(header <- readBin(requests, "integer", 3L)) == 3L) {
-    if (header[3L] < 0L) return(report_loaded())
+  read_samples <- function(rows, columns) {
+    values <- readBin(requests, "double", sum(rows) * length(columns))
+    if (anyNA(values)) values[is.na(values)] <- NA
+    samples <- vector("list", length(rows))
+    used <- 0L
+    for (i in seq_along(rows)) {
+      sample <- columns
+      for (k in seq_along(columns)) {
+        sample[[k]] <- columns[[k]](values[used + seq_len(rows[i])])
+        used <- used + rows[i]
+      }
+      attributes(sample) <- list(names = names(columns), class = "data.frame", row.names = c(NA, -rows[i]))
+      samples[[i]] <- sample
+    }
+    samples
+  }
+  answer <- function(samples, seeds, call) {
+    values <- vector("list", length(samples))
+    errors <- character(length(samples))
+    i <- 0L
+    began <- cpu()
+    # An error leaves the inner loop, which spares a handler for each call.
+    while (i < length(samples)) tryCatch(
+      while (i < length(samples)) {
+        i <- i + 1L
+        frame$sample <- samples[[i]]
+        set.seed(seeds[i])
+        values[i] <- list(eval(call, frame))
+      },
+      error = function(error) errors[i] <<- failure(error)
+    )
+    seconds <- cpu() - began
+    alike <- length(unique(lapply(values, attributes))) == 1L && length(unique(lengths(values))) == 1L
+    if (alike && !is.object(values[[1]]) && all(vapply(values, is.numeric, NA))) {
+      return(reply("numbers", encode(names(values[[1]])), seconds, as.double(unlist(values, use.names = FALSE))))
+    }
+    each <- mapply(values, errors, FUN = function(value, error) {
+      if (nzchar(error)) return(tagged("error", error))
+      tryCatch(tagged("value", encode(value)), error = function(error) tagged("error", failure(error)))
+    })
+    reply("each", joined(each), seconds)
+  }
+
+  # R would compile these only after they have run slowly for a while.
+  read_samples <- compiler::cmpfun(read_samples)
+  answer <- compiler::cmpfun(answer)
+  while (length(header <- readBin(requests, "integer", 2L)) == 2L && header[1L] > 0L) {
     if (header[2L] > 0L) {
       code <- rawToChar(readBin(requests, "raw", header[2L]))
       Encoding(code) <- "UTF-8"
-      layout <<- eval(parse(text = code, encoding = "UTF-8"), baseenv())
-      layout$call <<- as.call(c(quote(fit), quote(sample), layout$options))
+      layout <- eval(parse(text = code, encoding = "UTF-8"), baseenv())
+      call <- as.call(c(quote(fit), quote(sample), layout$options))
     }
-    sample <- layout$columns
-    rows <- header[3L] %/% length(sample)
-    for (k in seq_along(sample)) {
-      values <- readBin(requests, "double", rows)
-      if (anyNA(values)) values[is.na(values)] <- NA
-      sample[[k]] <- sample[[k]](values)
-    }
-    attributes(sample) <- list(names = names(sample), class = "data.frame", row.names = c(NA, -rows))
-    frame$sample <- sample
-    set.seed(header[1L])
-    began <<- cpu()
-    value <- eval(layout$call, frame)
-    seconds <- cpu() - began
-    if (!is.numeric(value) || is.object(value)) {
-      reply("value", encode(value), seconds)
-    } else {
-      changed <- !identical(names(value), last_names)
-      last_names <<- names(value)
-      reply("numbers", if (changed) encode(last_names), seconds, as.double(value))
-    }
+    seeds <- readBin(requests, "integer", header[1L])
+    rows <- readBin(requests, "integer", header[1L])
+    samples <- read_samples(rows, layout$columns)
+    answer(samples, seeds, call)
   }
-  serve <- compiler::cmpfun(serve)
-  while (inherits(error <- tryCatch(serve(), error = identity), "error")) {
-    reply("error", failure(error), cpu() - began)
-  }
+  if (length(header)) report_loaded()
 })

@@ -68,6 +68,7 @@ class _Supervisor:
             finally:
                 _end(worker)
                 receiver.close()
+            self.progress.restarted = True
 
     def _listen(self, worker: Any, receiver: Any) -> Iterator[Chunk]:
         timeout, progress = self.job["method"]["timeout"], self.progress
@@ -116,6 +117,9 @@ class _Supervisor:
         )
 
     def _lose(self, place: Place, message: str) -> None:
+        if self.progress.together > 1:
+            print(f"A block ending at {self.position} failed; going on one at a time.")
+            return
         print(f"Failed at {self.position}: {message}")
         self.lost[place] = message
 

@@ -5,7 +5,7 @@ import os
 import signal
 import threading
 import traceback
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from ctypes import Structure, c_bool, c_double, c_int64
 from multiprocessing import parent_process
 from multiprocessing.connection import Connection
@@ -18,24 +18,30 @@ import numpy as np
 from copula_lib.engine.answers import FAILED, OK, RECORD
 from copula_lib.engine.loading import load_method, shun_caches, watch_untraced
 from copula_lib.engine.r_bridge import RCrashError, RMethod
-from copula_lib.engine.replicates import Replicates
+from copula_lib.engine.replicates import Outcome, Replicates
 from copula_lib.engine.seeds import Json
 from copula_lib.engine.study import is_file
 
 MAX_RECORDS = 50_000_000  # replicates x estimands in one cell, which aggregation holds at once
 _SEND_SECONDS = 1.0  # what a crash can cost the replicates before it
+_BLOCK_SECONDS = 0.02  # hundreds of times a round trip to R, and too short to fill the memory
 
 Place = tuple[int, int]  # a piece of the batch, and a replicate
 
 
 class Progress(Structure):
-    """In shared memory, so that it outlives a crash. `began` is 0 outside the method."""
+    """In shared memory, so that it outlives a crash.
+
+    `began` is 0 outside the method, and `together` counts the replicates that the method has now.
+    """
 
     _fields_ = (
         ("piece", c_int64),
         ("replicate", c_int64),
         ("began", c_double),
+        ("together", c_int64),
         ("compiling", c_bool),
+        ("restarted", c_bool),
     )
 
 
@@ -74,6 +80,28 @@ def _end_with_parent() -> None:
     os._exit(1)
 
 
+def _blocks(start: int, stop: int, growing: bool) -> Iterator[range]:
+    """Single replicates; or runs of them, doubled while a run takes under `_BLOCK_SECONDS`."""
+    size = 1
+    while start < stop:
+        began, block = monotonic(), range(start, min(start + size, stop))
+        yield block
+        start = block.stop
+        if growing:
+            size = size * 2 if monotonic() < began + _BLOCK_SECONDS else max(size // 2, 1)
+
+
+def _attempt(cell: Replicates, block: range, progress: Progress) -> list[Outcome]:
+    samples = {}
+    for replicate in block:
+        progress.replicate = replicate
+        samples[replicate] = cell.draw(replicate)
+    progress.together, progress.began = len(block), monotonic()
+    outcomes = cell.attempt(samples)
+    progress.began = 0
+    return outcomes
+
+
 def _run(
     job: Json, first: Place, lost: Mapping[Place, str], progress: Progress, out: Connection
 ) -> None:
@@ -84,6 +112,8 @@ def _run(
     function = load_method(method)
     # Our own methods load their kernels at the first fit, which is then timed again.
     cold = not is_file(method["function"].rpartition(":")[0])
+    in_blocks = isinstance(function, RMethod) and not progress.restarted
+    pause = 0 if progress.restarted else _SEND_SECONDS
     for index, piece in list(enumerate(job["pieces"]))[first[0] :]:
         start = first[1] if index == first[0] else piece["start"]
         progress.piece, progress.replicate = index, start
@@ -92,28 +122,23 @@ def _run(
             raise ValueError(f"replicates x estimands is limited to {MAX_RECORDS:,} in a cell")
         if (index, start) == (0, piece["start"]):
             cell.require_repeatable(start)
-        rows, messages, due = [], {}, monotonic() + _SEND_SECONDS * (not lost)
-        for replicate in range(start, piece["stop"]):
-            progress.replicate = replicate
-            if (index, replicate) in lost:
-                answers, message, seconds = cell.lost(FAILED, lost[index, replicate])
+        rows, messages, due = [], {}, monotonic() + pause
+        for block in _blocks(start, piece["stop"], in_blocks):
+            if (index, block.start) in lost:
+                outcomes = [cell.lost(FAILED, lost[index, block.start])]
             else:
-                sample = cell.draw(replicate)
-                progress.began = monotonic()
-                answers, message, seconds = cell.attempt(sample, replicate)
-                if cold and answers[0][-1] == OK:
-                    progress.began, cold = monotonic(), False
-                    answers, message, seconds = cell.attempt(cell.draw(replicate), replicate)
-                progress.began = 0
-            rows += [(*answer, seconds) for answer in answers]
-            if message:
-                messages[replicate] = message
-            if replicate + 1 == piece["stop"] or monotonic() >= due:
+                outcomes = _attempt(cell, block, progress)
+                if cold and outcomes[0][0][0][-1] == OK:
+                    outcomes, cold = _attempt(cell, block, progress), False
+            for replicate, (answers, message, seconds) in enumerate(outcomes, block.start):
+                rows += [(*answer, seconds) for answer in answers]
+                if message:
+                    messages[replicate] = message
+            if block.stop == piece["stop"] or monotonic() >= due:
                 refuse_untraced(())
                 records = np.array(rows, RECORD).reshape(-1, len(cell.estimands))
                 out.send(Chunk(index, start, cell.design.truth, records, messages))
-                start, rows, messages = replicate + 1, [], {}
-                due = monotonic() + _SEND_SECONDS * (not lost)
+                start, rows, messages, due = block.stop, [], {}, monotonic() + pause
     versions, sourced = function.close() if isinstance(function, RMethod) else ({}, [])
     refuse_untraced(sourced)
     out.send(versions)

@@ -4,6 +4,8 @@ Snakemake only schedules. Each job's output has the run's name in it, so Snakema
 already there, and it is given no job but those that `planning` asks for.
 """
 
+import atexit
+import gc
 import os
 import re
 import secrets
@@ -22,6 +24,7 @@ from copula_lib.workflow.runs import INDEX, Submitted, receipt, write_plan
 from copula_lib.workflow.settings import SHIPPED, entry, load_settings, presentation_of
 
 _RULES = ("fit", "aggregate", "analyse", "present")
+_USUAL_RATE = 100  # jobs a second, Snakemake's default; a lower limit is the user's own
 _TOGETHER = {"conditional": ["conditional", "unconditional"]}  # targets that make several folders
 
 
@@ -29,6 +32,7 @@ class Head(Submitted):
     """`workflow` is Snakemake's object of that name."""
 
     def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
+        atexit.register(gc.freeze)  # Python would else sweep all that Snakemake has imported
         self._workflow, self._scratch = workflow, tempfile.TemporaryDirectory()
         self._works: dict[tuple[str, str], planning.Work] = {}
         self._log = lambda line: print(line, file=sys.stderr)
@@ -55,10 +59,18 @@ class Head(Submitted):
             self._scratch.cleanup()
             os._exit(1)
 
+    def _lift_the_rate_limit(self) -> None:
+        """Snakemake's default limit on submissions makes every local run idle for a last second."""
+        scheduling = self._workflow.scheduling_settings
+        limit = getattr(scheduling, "max_jobs_per_timespan", None)
+        if limit and self._workflow.local_exec and limit.max_jobs >= _USUAL_RATE * limit.timespan:
+            scheduling.max_jobs_per_timespan = None
+
     def _context(self) -> planning.Context:
         workflow = self._workflow
         if workflow.touch:
             raise ValueError("--touch cannot make results current: they go by content, not by age")
+        self._lift_the_rate_limit()
         asked = workflow.dag_settings
         forced = {
             rule

@@ -69,6 +69,33 @@ def test_trouble_in_r_fails_that_replicate_alone(bench, trouble, message):
     assert estimates["message"][failed].str.contains(message, regex=False).all()
 
 
+@pytest.mark.parametrize("trouble", ["stop('no')", "quit(status = 3)", "Sys.sleep(60)"])
+def test_trouble_within_a_block_of_samples_leaves_the_others_as_they_were(bench, trouble):
+    fit = "function(sample) {{ {}; c(sample$V1 + runif(1), -9, 19) }}"
+    bench.write(
+        rival_R=f"sound <- {fit.format('NULL')}\n"
+        f"frail <- {fit.format(f'if (sample$V1 == 77) {trouble}')}",
+        design="def truth(): return 1\n"
+        "def draw(rng, n): return [77.0 if rng.random() < 0.01 else rng.random()]",
+    )
+    frail = {"function": "rival.R:frail", "timeout": 0.5}
+    by = dict(list(bench.run("rival.R:sound", frail, replicates=300).groupby("method")))
+    sound, frail = by["sound"]["estimate"].to_numpy(), by["frail"]["estimate"].to_numpy()
+    assert (sound[1:] > 77).any() and (pd.isna(frail) == (sound > 77)).all()
+    assert (frail == sound)[sound < 77].all()
+
+
+def test_samples_and_answers_may_change_shape_within_a_block(bench):
+    bench.write(
+        design="def truth(): return 1\n"
+        "def draw(rng, n): return rng.random((rng.integers(1, 4), rng.integers(1, 3)))",
+        rival_R="fit <- function(s) if (nrow(s) > 1) sum(s[[ncol(s)]]) else c(s[[ncol(s)]], 0, 9)",
+        mine="def own(sample, rng): return sample[:, -1].sum()",
+    )
+    by = dict(list(bench.run("rival.R:fit", "mine.py:own", replicates=200).groupby("method")))
+    assert by["fit"]["estimate"].tolist() == pytest.approx(by["own"]["estimate"].tolist())
+
+
 def test_rs_time_is_counted(bench):
     spin = "t <- proc.time()[[1]]; while (proc.time()[[1]] < t + 0.05) NULL"
     bench.write(rival_R=f"fit <- function(sample) {{ {spin}; 1 }}")
