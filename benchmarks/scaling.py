@@ -9,8 +9,9 @@ import numpy as np
 
 import copula_lib as cl
 from benchmarks.timing import curve_sample, duration, median_seconds, mixed_table
-from copula_lib.extended_rank.chain import Chain, Prior
-from copula_lib.extended_rank.scan import Ordering
+from copula_lib.extended_rank.chain import Chain
+from copula_lib.extended_rank.latents.state import Ordering
+from copula_lib.extended_rank.models.learnt import LearntModel
 from copula_lib.plots.theme import legend, method_looks, panels, save, styled
 from copula_lib.ranks.levels import sort_levels
 
@@ -20,7 +21,7 @@ SIZES = [100, 1000, 10_000, 100_000, 1_000_000]
 def one_scan(n: int) -> float:
     ordering = Ordering.of([sort_levels(column) for column in mixed_table(n, 10).to_numpy().T])
     chain, scans = (
-        Chain.start(ordering, Prior.of(10), np.random.default_rng(1)),
+        Chain.start(ordering, LearntModel(10), np.random.default_rng(1)),
         max(4, 20_000 // n),
     )
     chain.climb()

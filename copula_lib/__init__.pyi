@@ -10,8 +10,10 @@ from .conditional.curve import Curve as Curve
 from .conditional.fit import conditional_dependence as conditional_dependence
 from .engine.results import StudyResults as StudyResults
 from .engine.results import load_results as load_results
+from .extended_rank.factor_posterior import FactorPosterior as FactorPosterior
 from .extended_rank.fit import rank_likelihood as rank_likelihood
 from .extended_rank.posterior import RankPosterior as RankPosterior
+from .extended_rank.sparse_posterior import SparsePosterior as SparsePosterior
 from .families.registry import family as family
 from .frequentist.estimate import Estimate as Estimate
 from .frequentist.estimate import FitTest as FitTest

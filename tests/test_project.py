@@ -71,10 +71,11 @@ def test_the_docstrings_examples(module):
 
 
 def test_compiled_code_imports_only_what_its_cache_is_keyed_on():
-    for file in (ROOT / "copula_lib").glob("*/*.py"):
+    for file in (ROOT / "copula_lib").glob("*/**/*.py"):
         if "numerics.jit import" not in file.read_text(encoding="utf-8"):
             continue
-        module = import_module(f"copula_lib.{file.parent.name}.{file.stem}")
+        parts = file.relative_to(ROOT).with_suffix("").parts
+        module = import_module(".".join(parts))
         own = [each.py_func for each in vars(module).values() if hasattr(each, "py_func")]
         used = {
             name
@@ -84,7 +85,7 @@ def test_compiled_code_imports_only_what_its_cache_is_keyed_on():
         }
         for name, each in vars(module).items():
             if name in used and hasattr(each, "py_func"):
-                assert each.py_func.__module__.split(".")[1] in (file.parent.name, "numerics"), file
+                assert each.py_func.__module__.split(".")[1] in (parts[1], "numerics"), file
 
 
 def test_the_conda_environment_has_the_locked_versions():

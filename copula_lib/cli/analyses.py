@@ -15,7 +15,6 @@ from copula_lib.tables.numbers import whole_if_possible
 from copula_lib.tables.writing import write_csv, write_latex
 from copula_lib.tables.yaml_values import with_exponents
 
-_RANK_FIGURES = ("intervals", "heat_map", "graph", "traces")
 _MOST_PAIRS = 20_000  # of 200 columns; some minutes of fits
 
 
@@ -40,38 +39,64 @@ def _write(output: Output, tables: Mapping[str, pd.DataFrame], figures: Mapping[
 
 def _posterior(table: pd.DataFrame, seed: int, **options: Any) -> Any:
     posterior = cl.rank_likelihood(table, seed=seed, **options)
-    _, chains, draws = posterior.pairs.shape
+    _, chains, draws = posterior.draws.shape
     complete, state = (
         table.notna().all(axis=1).sum(),
         "converged" if posterior.converged else "NOT converged",
     )
     note(
         f"Used all {len(table):,} rows, of which {complete:,} are complete. "
-        f"{chains} chains of {draws:,} draws: {state}."
+        f"Model: {posterior.model.label}. {chains} chains of {draws:,} draws: {state}."
     )
+    for line in posterior.advice():
+        note(line)
     return posterior
 
 
+def _rank_outputs(p: int, factors: int | None, sparse: bool) -> tuple[list[str], list[str]]:
+    """The tables and figures of --out. Past a full matrix's limit, none has a row for each pair."""
+    from copula_lib.extended_rank.fit import MAX_COLUMNS
+
+    kind = cl.FactorPosterior if factors else cl.SparsePosterior if sparse else cl.RankPosterior
+    figures = ["heat_map", *["loadings", "scree"] * bool(factors)]
+    if p > MAX_COLUMNS:
+        return [name for name in kind.summaries if name not in cl.RankPosterior.summaries], figures
+    return list(kind.summaries), [*figures, "intervals", "graph", "traces"]
+
+
 def fit_rank(
-    table: pd.DataFrame, show: str, level: float, output: Output, seed: int | None, **options: Any
+    table: pd.DataFrame,
+    show: str,
+    level: float,
+    rate: float,
+    output: Output,
+    seed: int | None,
+    **options: Any,
 ) -> None:
-    from copula_lib.extended_rank.posterior import SUMMARIES
+    from copula_lib.extended_rank.edges import check_rate
 
     tail_probabilities(level)
-    output.claim([*_files(SUMMARIES, _RANK_FIGURES), "posterior.zip"])
+    check_rate(rate)
+    names, figures = _rank_outputs(table.shape[1], options["factors"], options["sparse"])
+    output.claim([*_files([*names, "graph"], figures), "posterior.zip"])
     posterior = _posterior(table, chosen_seed(seed), **options)
-    tables = {
-        name: posterior.table(name, level) for name in (SUMMARIES if output.folder else [show])
-    }
+    tables = {}
+    if "graph" in (show, *figures * bool(output.folder)):
+        graph = posterior.graph(false_discovery_rate=rate)
+        tables["graph"] = _edge_table(graph, options["sparse"])
     if output.folder:
         cl.save_posterior(posterior, output.folder / "posterior.zip")
-        sources = tables["correlation"], posterior, posterior, posterior
-        _write(
-            output,
-            tables,
-            {name: (source,) for name, source in zip(_RANK_FIGURES, sources, strict=True)},
-        )
-    output.print(tables[show])
+        tables |= {name: posterior.table(name, level) for name in names}
+        sources = {"intervals": tables.get("correlation"), "loadings": tables.get("loadings")}
+        sources |= {"graph": graph} if "graph" in tables else {}
+        _write(output, tables, {name: [sources.get(name, posterior)] for name in figures})
+    output.print(tables[show] if show in tables else posterior.table(show, level))
+
+
+def _edge_table(graph: Any, sparse: bool) -> pd.DataFrame:
+    facts = [*["probability"] * sparse, "partial_correlation"]
+    rows = [[*ends, *map(edge.get, facts)] for *ends, edge in graph.edges(data=True)]
+    return pd.DataFrame(rows, columns=["row", "col", *facts])
 
 
 def fit_mixed(
@@ -179,13 +204,13 @@ def _gaps_filled(cells: pd.Series, read: pd.Series, filled: pd.Series) -> pd.Ser
 
 
 def impute(
-    table: pd.DataFrame, whole: pd.DataFrame, m: int, output: Output, seed: int | None
+    table: pd.DataFrame, whole: pd.DataFrame, m: int, output: Output, seed: int | None, **model: Any
 ) -> None:
     """`whole` has every cell of the file as it stands, and `table` the columns of the model."""
     names = [f"imputed_{k + 1}.csv" for k in range(min(m, 100_000))]
     output.claim([*names, "posterior.zip"])
     seed = chosen_seed(seed)
-    posterior, completed = _posterior(table, seed), []
+    posterior, completed = _posterior(table, seed, **model), []
     for filled in posterior.impute(m, seed=seed + 1):
         merged = whole.copy()
         for name, series in filled.items():

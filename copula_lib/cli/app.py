@@ -41,19 +41,37 @@ def _options(
     pass
 
 
-def _refuse_unused(context: Context, method: str, show: str, prints_intervals: bool) -> None:
-    if method == "rank":
-        unused, shows = ["margins", "ordinal", "continuous"], ["pairs"]
-    else:
-        unused, shows = ["chains", "draws", "prior_df"], ["regression", "partial_correlation"]
-    other = "mixed" if method == "rank" else "rank"
-    if show in shows:
-        raise ValueError(f"--show {show} needs --method {other}")
-    given = {name for name in context.params if _was_given(context, name)}
-    for name in given.intersection(unused):
+# The options of `fit` that belong to one method, and what --show needs for each of its own tables.
+_OPTIONS_OF = {
+    "rank": ["factors", "sparse", "prior_df", "chains", "draws", "false_discovery_rate"],
+    "mixed": ["margins", "ordinal", "continuous"],
+}
+_SHOW_NEEDS = {
+    "pairs": "--method mixed",
+    "edges": "--sparse",
+    **dict.fromkeys(["regression", "partial_correlation", "graph"], "--method rank"),
+    **dict.fromkeys(["loadings", "uniquenesses", "scores", "scree"], "--factors"),
+}
+
+
+def _refuse_unused(context: Context, method: str, show: str) -> None:
+    other, values = "mixed" if method == "rank" else "rank", context.params
+    given = {name for name in values if _was_given(context, name)}
+    if show in _SHOW_NEEDS and _SHOW_NEEDS[show] not in (
+        f"--method {method}",
+        *map("--{}".format, given),
+    ):
+        raise ValueError(f"--show {show} needs {_SHOW_NEEDS[show]}")
+    for name in given.intersection(_OPTIONS_OF[other]):
         raise ValueError(f"--{name.replace('_', '-')} needs --method {other}")
-    if method == "mixed" and "level" in given and not prints_intervals:
+    if values["out"] is not None:
+        return
+    if "false_discovery_rate" in given and show != "graph":
+        raise ValueError("--false-discovery-rate needs --show graph, or --out")
+    if "level" in given and method == "mixed" and show != "pairs":
         raise ValueError("the matrix has no intervals; with --level, add --show pairs")
+    if "level" in given and show in ("graph", "scores", "scree"):
+        raise ValueError(f"--show {show} has no intervals, so it takes no --level")
 
 
 def _was_given(context: Context, name: str) -> bool:
@@ -70,15 +88,35 @@ def fit(
         Option(help="The rank likelihood, or an estimate for each pair."),
     ] = "rank",
     show: Annotated[
-        Literal["correlation", "regression", "partial_correlation", "pairs"],
-        Option(help="What to print. `pairs` (mixed) gives each pair's estimate and interval."),
-    ] = "correlation",
+        Literal[
+            "correlation",
+            "regression",
+            "partial_correlation",
+            "graph",
+            "edges",
+            "loadings",
+            "uniquenesses",
+            "scores",
+            "scree",
+            "pairs",
+        ]
+        | None,
+        Option(
+            metavar="TABLE",
+            help="What to print: correlation, regression, partial_correlation or graph; "
+            "loadings, uniquenesses, scores or scree (--factors); edges (--sparse); pairs (mixed). "
+            "By default the loadings, the edges, or else the correlations.",
+        ),
+    ] = None,
+    factors: shared.Factors = None,
+    sparse: shared.Sparse = False,
+    prior_df: shared.PriorDf = None,
+    false_discovery_rate: Annotated[
+        float, Option(help="The expected share of false edges in the graph (rank).")
+    ] = 0.05,
     chains: Annotated[int, Option(help="The number of chains (rank).")] = 4,
     draws: Annotated[
         int | None, Option(help="Draws for each chain; else until converged (rank).")
-    ] = None,
-    prior_df: Annotated[
-        float | None, Option(help="The prior's degrees of freedom; else p + 2 (rank).")
     ] = None,
     margins: Annotated[
         Literal["ranks", "normal"],
@@ -110,15 +148,15 @@ def fit(
     """Estimate the correlations among a table's columns."""
     from copula_lib.cli import analyses, terminal
 
-    _refuse_unused(context, method, show, prints_intervals=show == "pairs" or out is not None)
+    show = show or ("loadings" if factors else "edges" if sparse else "correlation")
+    _refuse_unused(context, method, show)
     output = terminal.Output(form, out, force, file)
     table = terminal.read(file, listed(columns) or None, context.params)
     if method == "mixed":
         analyses.fit_mixed(table, show, level, output, margins, listed(ordinal), listed(continuous))
     else:
-        analyses.fit_rank(
-            table, show, level, output, seed, chains=chains, draws=draws, prior_df=prior_df
-        )
+        options = shared.model_options(context.params) | {"chains": chains, "draws": draws}
+        analyses.fit_rank(table, show, level, false_discovery_rate, output, seed, **options)
 
 
 @app.command()
@@ -212,6 +250,9 @@ def impute(
     context: Context,
     file: shared.File,
     m: Annotated[int, Option("--m", "-m", min=1, help="The number of completed tables.")] = 5,
+    factors: shared.Factors = None,
+    sparse: shared.Sparse = False,
+    prior_df: shared.PriorDf = None,
     seed: shared.Seed = None,
     form: shared.Format = "csv",
     out: shared.Out = None,
@@ -233,7 +274,7 @@ def impute(
 
     output = terminal.Output(form, out, force, file)
     table, whole = terminal.read_with_copy(file, listed(columns) or None, context.params)
-    analyses.impute(table, whole, m, output, seed)
+    analyses.impute(table, whole, m, output, seed, **shared.model_options(context.params))
 
 
 @app.command()

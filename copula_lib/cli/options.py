@@ -38,6 +38,13 @@ DateOrder = Annotated[
 ]
 Separator = Annotated[str | None, Option(help="The character between cells; \\t for a tab.")]
 Encoding = Annotated[str | None, Option(help="The encoding of a text, Stata or SPSS file.")]
+Factors = Annotated[
+    int | None, Option(min=1, help="Fit the rank likelihood's factor model, with this many.")
+]
+Sparse = Annotated[bool, Option("--sparse", help="Fit the rank likelihood's sparse graph.")]
+PriorDf = Annotated[
+    float | None, Option(help="Use Hoff's prior, with these degrees of freedom; his are p + 2.")
+]
 Seed = Annotated[
     int | None, Option(min=0, help="Makes the run repeatable; else one is chosen and shown.")
 ]
@@ -61,6 +68,11 @@ def _by_column(values: Sequence[str] | None) -> dict[Any, list[str]]:
         at = value.find("=", 1)  # a column's name may itself begin with =
         found.setdefault(value[:at] if at > 0 else None, []).extend(listed([value[at + 1 :]]))
     return found
+
+
+def model_options(given: dict[str, Any]) -> dict[str, Any]:
+    """The options of `rank_likelihood` that choose its model, from a command's parameters."""
+    return {name: given[name] for name in ("factors", "sparse", "prior_df")}
 
 
 def request_options(given: dict[str, Any]) -> dict[str, Any]:

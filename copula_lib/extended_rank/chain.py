@@ -1,39 +1,23 @@
-"""A Markov chain: its prior, start, warm-up and state."""
+"""A Markov chain: its start, warm-up and state."""
 
+from copy import deepcopy
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
 
-from copula_lib.extended_rank.scan import Ordering, run_scans
+from copula_lib.extended_rank.latents.state import Latents, Manner, Ordering
+from copula_lib.extended_rank.models.base import Model
 from copula_lib.numerics.arrays import Floats
-from copula_lib.numerics.stream import Stream, new_stream
+from copula_lib.numerics.stream import new_stream
 
 CLIMBING_SCANS = 12
 _COLLAPSE_MAX_PARAMETERS = 24  # past this a Newton proposal costs more than it gains
-_COLLAPSE_BELOW_RETAINED = 0.35
-_START_SPREAD = 3.0
-
-
-class Prior(NamedTuple):
-    """V ~ inverse-Wishart(df, scale); in Hoff's notation df = n0 and scale = n0 S0."""
-
-    df: float
-    scale: Floats
-
-    @classmethod
-    def of(cls, p: int, df: float | None = None, centre: Any = None) -> "Prior":
-        df = p + 2.0 if df is None else float(df)
-        if not p - 1 < df < np.inf:
-            raise ValueError(f"prior_df must exceed {p - 1}, one less than the number of columns")
-        if centre is None:
-            return cls(df, df * np.eye(p))
-        centre = np.array(centre, dtype=float, order="C")
-        valid = centre.shape == (p, p) and np.isfinite(centre).all()
-        if not (valid and np.allclose(centre, centre.T) and np.linalg.eigvalsh(centre)[0] > 0):
-            raise ValueError(f"prior_scale must be a symmetric positive definite {p} x {p} matrix")
-        return cls(df, df * (centre + centre.T) / 2)
+_ROWS_A_PARAMETER = 4  # with fewer, a Newton proposal is seldom taken
+_COLLAPSE_BELOW_RETAINED = 0.35  # above this, plain Gibbs steps mix well enough
+_START_SPREAD = 3.0  # in posterior sds; R-hat can judge only chains that start apart
+_ROWS_A_COLUMN = 10  # the discount leaves this many, so that the first matrix is far from singular
 
 
 def _starting_latent(ordering: Ordering, rng: np.random.Generator, dispersed: bool) -> Floats:
@@ -49,46 +33,56 @@ def _starting_latent(ordering: Ordering, rng: np.random.Generator, dispersed: bo
 
 @dataclass
 class Chain:
-    """With `moves` off this is the textbook Gibbs sampler, started at the normal scores."""
+    """With `moves` off, and Hoff's model, this is the textbook sampler from the normal scores."""
 
     ordering: Ordering
-    prior: Prior
-    latent: Floats  # (p, n)
-    precision: Floats
-    collapsed: Floats  # positive for the columns that take the collapsed move
-    stream: Stream
+    model: Model
+    latents: Latents
+    parameters: Any  # the model's own
     moves: bool = True
 
     @classmethod
     def start(
-        cls, ordering: Ordering, prior: Prior, rng: np.random.Generator, moves: bool = True
+        cls, ordering: Ordering, model: Model, rng: np.random.Generator, moves: bool = True
     ) -> "Chain":
         p, n = ordering.rows.shape
-        latent = _starting_latent(ordering, rng, dispersed=moves)
-        chain = cls(ordering, prior, latent, np.eye(p), np.zeros(p), new_stream(rng), moves)
+        variables = np.zeros((model.factors + p, n))
+        variables[model.factors :] = _starting_latent(ordering, rng, dispersed=moves)
+        latents = Latents(variables, np.zeros(p), new_stream(rng))
+        chain = cls(ordering, model, latents, model.start(variables[model.factors :]), moves)
         if moves:
             # Discounting the rows spreads the first covariance wider than the posterior.
-            discount = min(1.0, max(_START_SPREAD**-2, 10 * p / n))
+            discount = min(1.0, max(_START_SPREAD**-2, _ROWS_A_COLUMN * p / n))
             chain._run(1, weight=discount, climbing=True)
-            parameters = np.diff(ordering.offsets) - 2 + p - 1
-            chain.collapsed[:] = parameters <= min(_COLLAPSE_MAX_PARAMETERS, n // 4)
+            if chain._movable:
+                cuts = np.diff(ordering.offsets) - 2
+                latents.collapsed[:] = cuts + chain._movable <= chain._most_parameters
         return chain
 
     @property
+    def _most_parameters(self) -> int:
+        return min(_COLLAPSE_MAX_PARAMETERS, self.ordering.rows.shape[1] // _ROWS_A_PARAMETER)
+
+    @property
+    def _movable(self) -> int:
+        """The collapsed move takes all of a column's slopes if it can, and else the factors'."""
+        model = self.model
+        whole = model.collapses and model.predictors < self._most_parameters
+        return model.predictors if whole else model.factors
+
+    @property
+    def columns(self) -> Floats:
+        """(p, n): the columns' latents."""
+        return self.latents.variables[-self.model.p :]
+
+    @property
     def scan_seconds(self) -> float:
-        """A rough cost, for sizing slices of work; no result depends on the real clock."""
-        p, n = self.latent.shape
-        return 1e-9 * (2000 + n * p * (10 + 0.15 * p) + p**3)
+        return self.model.scan_seconds(self.ordering.rows.shape[1])
 
     def copy(self, rng: np.random.Generator) -> "Chain":
         """The same state, with its own arrays and a new random stream."""
-        return replace(
-            self,
-            latent=self.latent.copy(),
-            precision=self.precision.copy(),
-            collapsed=self.collapsed.copy(),
-            stream=new_stream(rng),
-        )
+        latents = deepcopy(self.latents)._replace(stream=new_stream(rng))
+        return replace(self, latents=latents, parameters=deepcopy(self.parameters))
 
     def climb(self, scans: int = CLIMBING_SCANS) -> None:
         """The first part of warm-up, which leaves the start quickly."""
@@ -96,18 +90,17 @@ class Chain:
 
     def settle(self) -> None:
         """After climbing, keep the collapsed move for the columns where it pays."""
-        self.collapsed[self.collapsed > _COLLAPSE_BELOW_RETAINED] = 0.0
+        collapsed = self.latents.collapsed
+        collapsed[collapsed > _COLLAPSE_BELOW_RETAINED] = 0.0
 
     def draw(self, draws: int, thin: int = 1) -> Floats:
-        """(draws, pairs) correlations, one after every `thin` scans."""
+        """(draws, the model's width), one after every `thin` scans."""
         return self._run(draws, thin)
 
     def _run(
         self, draws: int, thin: int = 1, weight: float = 1.0, climbing: bool = False
     ) -> Floats:
-        p = len(self.latent)
-        out = np.empty((draws, p * (p - 1) // 2))
-        state = self.latent, self.precision, self.stream, self.collapsed
-        df, scale = self.prior
-        run_scans(self.ordering, df, scale, *state, self.moves, climbing, weight, thin, out)
+        out = np.empty((draws, self.model.width))
+        manner = Manner(self.moves, climbing, weight, self._movable)
+        self.model.scan(self.ordering, self.latents, self.parameters, manner, thin, out)
         return out

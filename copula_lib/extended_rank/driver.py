@@ -5,18 +5,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from copula_lib.extended_rank.chain import Chain, Prior
+from copula_lib.extended_rank.chain import Chain
+from copula_lib.extended_rank.correlations import Correlations
+from copula_lib.extended_rank.latents.state import Ordering
+from copula_lib.extended_rank.models.base import Model
 from copula_lib.extended_rank.runner import Runner, running
-from copula_lib.extended_rank.scan import Ordering
-from copula_lib.numerics.arrays import Floats, blocks
+from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.diagnostics import diagnose, mean_size
 from copula_lib.ranks.levels import Levels
 
 THIN_PAST_DRAWS = 1_200  # for each chain; enough for any goal once they are nearly independent
-_THIN_PAST_STORED = 24_000_000  # correlations, which take about 200 MB
+_THIN_PAST_STORED = 24_000_000  # numbers, which take about 200 MB
 _FIRST_DRAWS = 250  # fewer would give an unsteady effective size
 _CAP_SECONDS = 60  # of estimated work for one chain
 _CAP_SCANS = (2_000, 200_000)
+_APART = 1.1  # an R-hat above this means a start not yet forgotten, more than too few draws
+_PATIENCE = 5_000  # scans; chains that may sit in different modes and are still apart then, stay so
 
 
 class Goal(NamedTuple):
@@ -33,52 +37,70 @@ class Goal(NamedTuple):
         return max(int(np.clip(0.15 * self.ess, 20, 60)), min(500, (self.draws or 0) // 20))
 
 
+class Shortfall(NamedTuple):
+    """What keeps the draws from the goal."""
+
+    ess: float
+    rhat: float | None = None
+
+    def __str__(self) -> str:
+        return f"R-hat {self.rhat or 0:.3f}, " * bool(self.rhat) + f"effective size {self.ess:.0f}"
+
+
 class Sampled(NamedTuple):
-    pairs: Floats  # (pair, chain, draw)
+    draws: Correlations
     thin: int
     chains: list[Chain]
-    shortfall: str | None  # what keeps the draws from the goal, if anything does
+    shortfall: Shortfall | None
 
 
-def _shortfall(draws: Floats, goal: Goal) -> tuple[str | None, float]:
-    """What is lacking, and by what share the chains should grow to mend it."""
-    for block in blocks(*draws.shape):
+def _shortfall(draws: Correlations, goal: Goal) -> Shortfall | None:
+    """That of the first block of correlations that falls short."""
+    for block in draws.watched():
         if goal.rhat is None:
-            fewest = mean_size(draws[block]).min()
-            if not fewest >= goal.ess:  # aim a little past the goal, so as not to fall just short
-                return f"effective size {fewest:.0f}", max(
-                    0.25, min(1, 1.15 * goal.ess / fewest - 1)
-                )
+            if not (fewest := mean_size(block).min()) >= goal.ess:
+                return Shortfall(fewest)
             continue
-        rhats, bulk, tail = diagnose(draws[block])
-        worst, fewest = rhats.max(), min(bulk.min(), tail.min())
+        rhats, bulk, tail = diagnose(block)
+        worst, fewest = rhats.max(), np.fmin(bulk, tail).min()  # ties can leave no tail
         if not (worst < goal.rhat and fewest >= goal.ess):
-            return f"R-hat {worst:.3f}, effective size {fewest:.0f}", 0.5
-    return None, 0
+            return Shortfall(fewest, worst)
+    return None
 
 
-def _until_reached(runner: Runner, goal: Goal) -> tuple[Floats, int, str | None]:
+def _until_reached(runner: Runner, goal: Goal) -> tuple[Floats, int, Shortfall | None]:
     """Lengthen the chains step by step; thin them rather than let memory grow."""
-    cap = goal.max_scans or int(np.clip(_CAP_SECONDS / runner.chains[0].scan_seconds, *_CAP_SCANS))
+    first = runner.chains[0]
+    cap = goal.max_scans or int(np.clip(_CAP_SECONDS / first.scan_seconds, *_CAP_SCANS))
     scans = min(_FIRST_DRAWS, cap)
     draws, thin = runner.draw(scans), 1
-    pairs, chains, _ = draws.shape
-    room = max(THIN_PAST_DRAWS, _THIN_PAST_STORED // (pairs * chains))
+    width, chains, _ = draws.shape
+    room = max(THIN_PAST_DRAWS, _THIN_PAST_STORED // (width * chains))
     while True:
-        shortfall, growth = _shortfall(draws, goal)
+        shortfall = _shortfall(first.model.correlations(draws), goal)
         if not shortfall or scans + thin >= cap:
             return draws, thin, shortfall
-        draws = draws[:, :, draws.shape[2] // 20 :]  # a longer run deserves a longer warm-up
-        if draws.shape[2] * (1 + growth) > room:
-            draws, thin = draws[:, :, 1::2].copy(), 2 * thin
-        more = max(1, min(int(growth * draws.shape[2]), (cap - scans) // thin))
+        if shortfall.rhat is None:  # aim a little past the goal, so as not to fall just short
+            growth = max(0.25, min(1, 1.15 * goal.ess / shortfall.ess - 1))
+        else:
+            growth = 0.5
+        apart = (shortfall.rhat or 1) > _APART
+        if apart and first.model.has_modes and scans >= _PATIENCE and not goal.max_scans:
+            return draws, thin, shortfall
+        # A longer run deserves a longer warm-up, and all the more if the chains still disagree.
+        count = draws.shape[2]
+        draws = draws[:, :, count // (4 if apart else 20) :]
+        wanted = growth * (count if apart else draws.shape[2])
+        if draws.shape[2] + wanted > room:
+            draws, thin, wanted = draws[:, :, 1::2].copy(), 2 * thin, wanted / 2
+        more = max(1, min(int(wanted), (cap - scans) // thin))
         draws = np.concatenate([draws, runner.draw(more, thin, f"Sampling ({shortfall})")], axis=2)
         scans += more * thin
 
 
 def run_chains(
     levels: Sequence[Levels],
-    prior: Prior,
+    model: Model,
     goal: Goal,
     chains: int,
     rng: np.random.Generator,
@@ -86,11 +108,11 @@ def run_chains(
     progress: bool | None = False,
 ) -> Sampled:
     ordering = Ordering.of(levels)
-    states = [Chain.start(ordering, prior, rng) for _ in range(chains)]
+    states = [Chain.start(ordering, model, rng) for _ in range(chains)]
     with running(states, threads, progress) as runner:
         runner.warm_up(goal.warm_up)
         if goal.draws:
-            pairs = runner.draw(goal.draws)
-            return Sampled(pairs, 1, states, _shortfall(pairs, goal)[0])
-        pairs, thin, shortfall = _until_reached(runner, goal)
-    return Sampled(pairs, thin, states, shortfall)
+            draws = model.correlations(runner.draw(goal.draws))
+            return Sampled(draws, 1, states, _shortfall(draws, goal))
+        stored, thin, shortfall = _until_reached(runner, goal)
+    return Sampled(model.correlations(stored), thin, states, shortfall)

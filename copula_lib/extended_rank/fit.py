@@ -2,42 +2,80 @@
 
 import warnings
 from collections.abc import Sequence
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from copula_lib.extended_rank.chain import Prior
 from copula_lib.extended_rank.driver import THIN_PAST_DRAWS, Goal, run_chains
-from copula_lib.extended_rank.posterior import RankPosterior
+from copula_lib.extended_rank.factor_posterior import FactorPosterior
+from copula_lib.extended_rank.models.base import Model
+from copula_lib.extended_rank.models.factor import FactorModel
+from copula_lib.extended_rank.models.hoff import HoffModel
+from copula_lib.extended_rank.models.learnt import LearntModel
+from copula_lib.extended_rank.models.sparse import SparseModel
+from copula_lib.extended_rank.posterior import MAX_STORED, RankPosterior
+from copula_lib.extended_rank.sparse_posterior import SparsePosterior
 from copula_lib.numerics.arrays import Seed
 from copula_lib.numerics.checks import ConvergenceWarning, check_count
 from copula_lib.ranks.columns import Column
 from copula_lib.ranks.inputs import Order
-from copula_lib.ranks.levels import same_order, sort_levels
-from copula_lib.ranks.table import as_table
+from copula_lib.ranks.levels import Levels, sort_levels
+from copula_lib.ranks.table import as_table, require_links, require_overlap
 
-MAX_COLUMNS = 200
+MAX_COLUMNS = 200  # of a model that holds the whole matrix
+MAX_FACTORS = 50
 MAX_CHAINS = 64
-MAX_STORED = 100_000_000  # correlations kept: chains x draws x pairs
 MAX_LATENTS = 400_000_000  # chains x rows x columns
 _DUPLICATE_ROWS = 30  # in fewer rows, two columns can share their order by chance
 
 
-def _refuse_duplicates(columns: Sequence[Column]) -> None:
+def posterior_class(model: Model) -> type[RankPosterior]:
+    return {"factor": FactorPosterior, "sparse": SparsePosterior}.get(model.name, RankPosterior)
+
+
+def _refuse_duplicates(columns: Sequence[Column], levels: Sequence[Levels]) -> None:
     """Their correlation runs to 1, where the matrix is singular and no chain mixes."""
-    long = [column for column in columns if len(column.values) - column.gaps >= _DUPLICATE_ROWS]
-    for first, second in combinations(long, 2):
-        if first.gaps == second.gaps and same_order(first.values, second.values):
-            raise ValueError(
-                f"columns {first.name!r} and {second.name!r} are duplicates: they put the rows in "
-                "the same or the opposite order; leave one out"
-            )
+    first_with: dict[bytes, Column] = {}
+    for column, own in zip(columns, levels, strict=True):
+        if own.starts[-1] >= _DUPLICATE_ROWS:
+            first = first_with.setdefault(own.order_key(), column)
+            if first is not column:
+                raise ValueError(
+                    f"columns {first.name!r} and {column.name!r} are duplicates: they put the rows "
+                    "in the same or the opposite order; leave one out"
+                )
+
+
+def _model(
+    columns: Sequence[Column], factors: Any, sparse: Any, prior_df: Any, prior_scale: Any
+) -> Model:
+    p, hoff = len(columns), prior_df is not None or prior_scale is not None
+    if sparse not in (True, False):
+        raise ValueError(f"sparse must be True or False; got {sparse!r}")
+    if (factors is not None) + sparse + hoff > 1:
+        raise ValueError(
+            "factors, sparse and Hoff's prior (prior_df, prior_scale) are three models; choose one"
+        )
+    if factors is not None:
+        check_count("factors", factors, most=min(p - 1, MAX_FACTORS))
+        require_links(columns)
+        return FactorModel(p, int(factors))
+    if p > MAX_COLUMNS:
+        raise ValueError(
+            f"a full matrix is limited to {MAX_COLUMNS} columns; got {p:,}, "
+            "so give a number of factors"
+        )
+    require_overlap(columns, "; with a number of factors, other columns can link them")
+    if hoff:
+        return HoffModel.of(p, prior_df, prior_scale)
+    return SparseModel(p) if sparse else LearntModel(p)
 
 
 def rank_likelihood(
     table: Any,
     *,
+    factors: int | None = None,
+    sparse: bool = False,
     seed: Seed = None,
     chains: int = 4,
     draws: int | None = None,
@@ -52,16 +90,27 @@ def rank_likelihood(
 ) -> RankPosterior:
     """The posterior of a Gaussian copula's correlations, from the columns' orderings alone.
 
+    The default prior learns how much structure there is: common factors, strong pairs, or none.
+    `factors`, `sparse` and `prior_df` each choose another model.
+
     Parameters
     ----------
     table : DataFrame, 2-D array or mapping of columns
-        Up to 200 ordered columns of any kind, with ties and gaps.
+        Ordered columns of any kind, with ties and gaps: up to 200, or 5,000 with `factors`.
+    factors : int, optional
+        Fit the factor model, with this many factors. It also takes more columns than rows, and
+        pairs of columns that are never observed together.
+    sparse : bool
+        Fit a posterior over conditional dependence graphs.
     seed : int or Generator, optional
+        Makes the fit repeatable.
     chains : int
+        The number of independent chains.
     draws : int, optional
         For each chain. By default the chains run until they converge.
     prior_df, prior_scale : float and (p, p) array, optional
-        Hoff's n0 and S0 in V ~ inverse-Wishart(n0, n0 S0); p + 2 and I by default.
+        Either gives Hoff's prior, V ~ inverse-Wishart(n0, n0 S0). They are n0 and S0, and the one
+        left out is p + 2 or I.
     order : mapping or list, optional
         Maps columns to their levels, lowest first. One list serves each column that it fits.
     rhat, ess : float
@@ -77,6 +126,7 @@ def rank_likelihood(
     Returns
     -------
     RankPosterior
+        A `FactorPosterior` with `factors`, and a `SparsePosterior` with `sparse`.
 
     Warns
     -----
@@ -87,6 +137,10 @@ def rank_likelihood(
     ----------
     Hoff (2007), Extending the rank likelihood for semiparametric copula estimation, Annals of
     Applied Statistics 1.
+    Murray, Dunson, Carin and Lucas (2013), Bayesian Gaussian copula factor models for mixed data,
+    Journal of the American Statistical Association 108.
+    Wang (2015), Scaling it up: stochastic search structure learning in graphical models, Bayesian
+    Analysis 10.
 
     Examples
     --------
@@ -106,22 +160,29 @@ def rank_likelihood(
     if draws and max_scans:
         raise ValueError("give either draws, a fixed length, or max_scans, a cap; not both")
     frame, columns = as_table(table, order)
-    n, p = frame.shape
-    check_count("the number of columns", p, most=MAX_COLUMNS)
-    check_count("chains x rows x columns", chains * n * p, most=MAX_LATENTS)
-    stored = chains * (draws or THIN_PAST_DRAWS) * p * (p - 1) // 2
-    check_count("chains x draws x pairs of columns", stored, most=MAX_STORED)
-    prior = Prior.of(p, prior_df, prior_scale)
+    check_count("chains x rows x columns", chains * frame.size, most=MAX_LATENTS)
+    model = _model(columns, factors, sparse, prior_df, prior_scale)
+    check_count(
+        f"chains x draws x {'loadings' if factors else 'pairs of columns'}",
+        chains * (draws or THIN_PAST_DRAWS) * model.width,
+        most=MAX_STORED * 8 // np.dtype(model.stored_as).itemsize,
+    )
     levels = [sort_levels(column.values) for column in columns]
-    _refuse_duplicates(columns)
+    _refuse_duplicates(columns, levels)
 
     goal, rng = Goal(ess, rhat, draws, max_scans), np.random.default_rng(seed)
-    pairs, thin, states, shortfall = run_chains(levels, prior, goal, chains, rng, threads, progress)
+    drawn, thin, states, shortfall = run_chains(levels, model, goal, chains, rng, threads, progress)
+    posterior = posterior_class(model)(frame, columns, drawn, thin, states, shortfall is None)
     if shortfall:
+        advice = f"raise {'draws' if draws else 'max_scans'}"
+        if isinstance(posterior, FactorPosterior) and posterior.suggested_factors != factors:
+            advice = (
+                f"the data support {posterior.suggested_factors} factors, so try that, or {advice}"
+            )
         warnings.warn(
             f"the chains have not converged ({shortfall}; wanted below {rhat} and at least {ess}); "
-            f"raise {'draws' if draws else 'max_scans'}",
+            + advice,
             ConvergenceWarning,
             stacklevel=2,
         )
-    return RankPosterior(frame, columns, pairs, thin, states, shortfall is None)
+    return posterior

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from copula_lib.extended_rank.chain import Chain
+from copula_lib.extended_rank.correlations import Correlations
 from copula_lib.extended_rank.runner import running
-from copula_lib.numerics.arrays import Floats, Integers
+from copula_lib.numerics.arrays import Integers
 from copula_lib.numerics.checks import check_count
-from copula_lib.numerics.diagnostics import mean_size
 from copula_lib.ranks.table import take_rows
 
 MAX_IMPUTED_CELLS = 500_000_000
@@ -21,7 +21,7 @@ def donors(chain: Chain, j: int) -> Integers:
     A gap takes the observed cell with the nearest latent. The observed quantiles would not do:
     they are biased when the gaps depend on other columns.
     """
-    rows, latent, seen = chain.ordering.rows[j], chain.latent[j], chain.ordering.observed(j)
+    rows, latent, seen = chain.ordering.rows[j], chain.columns[j], chain.ordering.observed(j)
     source = np.arange(len(rows))
     if seen < len(rows):
         observed = rows[latent[rows[:seen]].argsort()]
@@ -32,7 +32,7 @@ def donors(chain: Chain, j: int) -> Integers:
 
 def impute(
     data: pd.DataFrame,
-    pairs: Floats,
+    draws: Correlations,
     thin: int,
     chains: Sequence[Chain],
     m: int,
@@ -41,7 +41,7 @@ def impute(
     """Carry the chains on, and complete the table at states far enough apart to be independent."""
     check_count("m", m)
     check_count("m x rows x columns", m * data.size, most=MAX_IMPUTED_CELLS)
-    scans_per_effective_draw = thin * pairs[0].size / mean_size(pairs).min()
+    scans_per_effective_draw = thin * draws.stored[0].size / draws.effective_size()
     spacing = int(np.clip(2 * scans_per_effective_draw, 10, 1000))
     states, tables = [chain.copy(rng) for chain in chains[:m]], list[pd.DataFrame]()
     with running(states) as runner:

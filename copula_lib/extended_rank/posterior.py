@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from copula_lib.extended_rank.chain import Chain
-from copula_lib.extended_rank.edges import discoveries
+from copula_lib.extended_rank.correlations import Correlations, pair_number, to_matrices
+from copula_lib.extended_rank.edges import check_rate, discoveries
 from copula_lib.extended_rank.imputation import impute
+from copula_lib.extended_rank.models.base import Model
 from copula_lib.extended_rank.predictive import Predictive
 from copula_lib.extended_rank.predictive_check import predictive_check
-from copula_lib.extended_rank.summaries import summarise, to_matrices
-from copula_lib.numerics.arrays import Floats, Seed, blocks
-from copula_lib.numerics.checks import check_choice, tail_probabilities
-from copula_lib.numerics.diagnostics import mean_size
+from copula_lib.extended_rank.summaries import summarise
+from copula_lib.numerics.arrays import Floats, Seed
+from copula_lib.numerics.checks import check_choice, check_count, tail_probabilities
 from copula_lib.ranks.columns import Column
 from copula_lib.ranks.inputs import codings
 from copula_lib.ranks.levels import sort_levels
@@ -29,7 +31,8 @@ from copula_lib.result import Quantity, Result, Status, pair_estimand
 if TYPE_CHECKING:
     import networkx as nx
 
-SUMMARIES = ("correlation", "regression", "partial_correlation")
+MAX_STORED = 100_000_000  # numbers held at once: chains x draws x pairs
+MAX_SUMMARISED = 250_000  # rows of a summary; their diagnostics take a few minutes
 _FALSE_DISCOVERY_RATE = 0.05
 
 
@@ -51,11 +54,25 @@ class RankPosterior(Result):
 
     data: pd.DataFrame
     coded: Sequence[Column]
-    pairs: Floats  # (pair, chain, draw), pairs in the order of numpy.triu_indices
+    draws: Correlations
     thin: int  # scans between stored draws
     chains: Sequence[Chain]  # their last states, from which imputation carries on
     converged: bool
     dropped: int = 0
+
+    summaries: ClassVar[tuple[str, ...]] = ("correlation", "regression", "partial_correlation")
+
+    @property
+    def model(self) -> Model:
+        return self.chains[0].model
+
+    @property
+    def pairs(self) -> Floats:
+        """The draws, as an array (pair, chain, draw), in the order of `numpy.triu_indices`."""
+        check_count(
+            "chains x draws x pairs of columns", math.prod(self.draws.shape), most=MAX_STORED
+        )
+        return self.draws.pairs(slice(None))
 
     @property
     def names(self) -> list[Hashable]:
@@ -69,8 +86,7 @@ class RankPosterior(Result):
     @property
     def matrix(self) -> pd.DataFrame:
         """The posterior mean of the correlation matrix."""
-        mean = to_matrices(self.pairs.mean(axis=(1, 2)), len(self.names))
-        return pd.DataFrame(mean, index=self.data.columns, columns=self.data.columns)
+        return pd.DataFrame(self.draws.mean(), index=self.data.columns, columns=self.data.columns)
 
     @property
     def columns(self) -> pd.DataFrame:
@@ -83,72 +99,90 @@ class RankPosterior(Result):
 
     def effective_size(self) -> float:
         """The smallest over the correlations, for the mean."""
-        return float(min(mean_size(self.pairs[block]).min() for block in blocks(*self.pairs.shape)))
+        return self.draws.effective_size()
 
     def quantities(self, level: float = 0.95) -> list[Quantity]:
         status: Status = "ok" if self.converged else "unconverged"
         tails = tail_probabilities(level)
-        rows = []
-        for names, draws in zip(combinations(self.names, 2), self.pairs, strict=True):
-            lower, upper = np.quantile(draws, tails).tolist()
-            mean, sd = float(draws.mean()), float(draws.std(ddof=1))
-            rows.append(Quantity(pair_estimand(*names), mean, sd, lower, upper, status))
-        return rows
+        numbers = [
+            np.vstack(
+                [draws.mean((1, 2)), draws.std((1, 2), ddof=1), np.quantile(draws, tails, (1, 2))]
+            )
+            for draws in self.draws.in_blocks()
+        ]
+        named = zip(combinations(self.names, 2), np.hstack(numbers).T.tolist(), strict=True)
+        return [Quantity._make([pair_estimand(*names), *own, status]) for names, own in named]
 
     def _headline(self) -> str:
-        _, chains, draws = self.pairs.shape
+        _, chains, draws = self.draws.shape
         state = "converged" if self.converged else "NOT converged"
         return (
-            f"Rank likelihood: {len(self.data):,} rows, {chains} chains of {draws:,} draws, {state}"
+            f"Rank likelihood, {self.model.label}: {len(self.data):,} rows, "
+            f"{chains} chains of {draws:,} draws, {state}"
         )
+
+    def advice(self) -> list[str]:
+        """Sentences on whether the model suits the data."""
+        return []
+
+    def notes(self) -> list[str]:
+        return [*self.advice(), *super().notes()]
 
     def _table(self) -> pd.DataFrame:
         return self.matrix.round(3)
 
+    def _limit(self, rows: int) -> None:
+        if rows > MAX_SUMMARISED:
+            raise ValueError(
+                f"a summary is limited to {MAX_SUMMARISED:,} rows, and this has {rows:,}; "
+                "read the loadings, the matrix or one column's regression"
+            )
+
     def _pair_labels(self) -> pd.DataFrame:
-        rows, cols = np.triu_indices(len(self.names), 1)
+        self._limit(self.draws.shape[0])
+        rows, cols = self.draws.ends
         return pd.DataFrame({"row": self.data.columns[rows], "col": self.data.columns[cols]})
 
     @cached_property
-    def _partial(self) -> tuple[Floats, Floats]:
-        """Partial correlations (pair, chain, draw), and 1 / residual sd (column, chain, draw)."""
-        p, shape = len(self.names), self.pairs.shape[1:]
-        rows, cols = np.triu_indices(p, 1)
-        partial, roots = np.empty(self.pairs.shape), np.empty((p, *shape))
-        for block in blocks(shape[1], shape[0], p, p):
-            inverse = np.linalg.inv(to_matrices(self.pairs[:, :, block], p)).transpose(2, 3, 0, 1)
-            roots[:, :, block] = root = np.sqrt(inverse[range(p), range(p)])
-            partial[:, :, block] = -inverse[rows, cols] / (root[rows] * root[cols])
-        return partial, roots
+    def _partial(self) -> tuple[Correlations, Floats]:
+        return self.draws.partial()
 
     def summary(self, level: float = 0.95) -> pd.DataFrame:
         """Each correlation's mean, sd, interval, R-hat, effective sizes and Monte Carlo error."""
-        return summarise(self._pair_labels(), self.pairs.__getitem__, self.pairs.shape[1:], level)
+        return summarise(self._pair_labels(), self.draws.pairs, self.draws.shape[1:], level)
 
     def partial_correlation(self, level: float = 0.95) -> pd.DataFrame:
         """The same for the correlation of each pair's latents given all the others."""
-        partial = self._partial[0]
-        return summarise(self._pair_labels(), partial.__getitem__, partial.shape[1:], level)
+        return summarise(self._pair_labels(), self._partial[0].pairs, self.draws.shape[1:], level)
 
     def regression(self, response: Hashable | None = None, level: float = 0.95) -> pd.DataFrame:
         """The same for the coefficients of each latent (or only `response`) on all the others."""
-        p, (partial, roots) = len(self.names), self._partial
+        p = len(self.names)
         chosen = range(p) if response is None else [position_of(response, self.data)]
+        self._limit(len(chosen) * (p - 1))
         left, right = np.array([(j, k) for j in chosen for k in range(p) if k != j]).T
-        pair = to_matrices(np.arange(len(partial), dtype=float), p)[left, right].astype(int)
+        pair, (partial, roots) = pair_number(left, right, p), self._partial
         return summarise(
             pd.DataFrame(
                 {"response": self.data.columns[left], "predictor": self.data.columns[right]}
             ),
-            lambda rows: partial[pair[rows]] * roots[right[rows]] / roots[left[rows]],
+            lambda rows: partial.pairs(pair[rows]) * roots[right[rows]] / roots[left[rows]],
             partial.shape[1:],
             level,
         )
 
     def table(self, name: str, level: float = 0.95) -> pd.DataFrame:
-        """One of the `SUMMARIES`, by name."""
-        check_choice("name", name, SUMMARIES)
+        """One of the `summaries`, by name."""
+        check_choice("name", name, self.summaries)
         return getattr(self, "summary" if name == "correlation" else name)(level=level)
+
+    def _discoveries(self, rate: float) -> Any:
+        """Whether each pair is an edge, at this false-discovery rate."""
+        return discoveries(self._partial[0], rate)
+
+    def _edge_facts(self, pair: int) -> dict[str, float]:
+        """What else the model knows of an edge."""
+        return {}
 
     def graph(
         self, level: float | None = None, *, false_discovery_rate: float | None = None
@@ -167,7 +201,8 @@ class RankPosterior(Result):
         -------
         networkx.Graph
             An edge has `sign` (1 or -1), `partial_correlation`, its size as `weight`, and the
-            `lower` and `upper` ends of its interval, at `level` or else at 0.95.
+            `lower` and `upper` ends of its interval, at `level` or else at 0.95. After
+            `sparse=True` it has its posterior `probability` too.
 
         Examples
         --------
@@ -180,17 +215,19 @@ class RankPosterior(Result):
 
         if level is not None and false_discovery_rate is not None:
             raise ValueError("give either level or false_discovery_rate, not both")
+        self._limit(self.draws.shape[0])
         partial, tails = self._partial[0], tail_probabilities(0.95 if level is None else level)
-        ends = np.array([np.quantile(draws, tails) for draws in partial])
+        ends = np.hstack([np.quantile(draws, tails, (1, 2)) for draws in partial.in_blocks()]).T
         if level is None:
             rate = _FALSE_DISCOVERY_RATE if false_discovery_rate is None else false_discovery_rate
-            graph, joined = nx.Graph(false_discovery_rate=rate), discoveries(partial, rate)
+            check_rate(rate)
+            graph, joined = nx.Graph(false_discovery_rate=rate), self._discoveries(rate)
         else:
             graph, joined = nx.Graph(level=level), (ends[:, 0] > 0) | (ends[:, 1] < 0)
         graph.add_nodes_from(self.names)
         names = list(combinations(self.names, 2))
-        for k in np.flatnonzero(joined):
-            mean, (lower, upper) = float(partial[k].mean()), ends[k].tolist()
+        for k in np.flatnonzero(joined).tolist():
+            mean, (lower, upper) = float(partial.pairs(slice(k, k + 1)).mean()), ends[k].tolist()
             graph.add_edge(
                 *names[k],
                 sign=1 if mean > 0 else -1,
@@ -198,12 +235,13 @@ class RankPosterior(Result):
                 weight=abs(mean),
                 lower=lower,
                 upper=upper,
+                **self._edge_facts(k),
             )
         return graph
 
     @cached_property
     def _predictive(self) -> Predictive:
-        return Predictive.of(self.data, self.coded, self.pairs, self.chains)
+        return Predictive.of(self.data, self.coded, self.draws, self.chains)
 
     def predict(
         self, n: int = 1000, given: Mapping[Any, Any] | None = None, seed: Seed = None
@@ -235,7 +273,7 @@ class RankPosterior(Result):
 
     def impute(self, m: int = 5, seed: Seed = None) -> list[pd.DataFrame]:
         """`m` completed tables. A gap takes a value observed in its column; all else is kept."""
-        return impute(self.data, self.pairs, self.thin, self.chains, m, np.random.default_rng(seed))
+        return impute(self.data, self.draws, self.thin, self.chains, m, np.random.default_rng(seed))
 
     def to_arviz(self) -> Any:
         """A DataTree with `correlation` over (chain, draw, pair); needs the `arviz` extra."""

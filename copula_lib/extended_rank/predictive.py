@@ -9,8 +9,8 @@ import pandas as pd
 from scipy.special import ndtr, ndtri
 
 from copula_lib.extended_rank.chain import Chain
+from copula_lib.extended_rank.correlations import Correlations
 from copula_lib.extended_rank.imputation import donors
-from copula_lib.extended_rank.summaries import to_matrices
 from copula_lib.numerics.arrays import Floats, Integers, blocks
 from copula_lib.numerics.box_normal import boxed_noise
 from copula_lib.numerics.checks import check_count
@@ -28,26 +28,30 @@ class Predictive:
     coded: Sequence[Column]
     levels: Sequence[Levels]
     cuts: Sequence[Floats]  # between each column's levels, on the latent scale
-    pairs: Floats  # (pair, draw)
+    draws: Correlations
 
     @classmethod
     def of(
-        cls, data: pd.DataFrame, coded: Sequence[Column], pairs: Floats, chains: Sequence[Chain]
+        cls,
+        data: pd.DataFrame,
+        coded: Sequence[Column],
+        draws: Correlations,
+        chains: Sequence[Chain],
     ) -> "Predictive":
         """The margins are those of the completed table, since gaps may depend on other columns."""
         levels, cuts = [sort_levels(column.values) for column in coded], []
         for j, each in enumerate(levels):
             counts = np.bincount(np.concatenate([each.codes[donors(chain, j)] for chain in chains]))
             cuts.append(ndtri(counts.cumsum()[:-1] / counts.sum()))
-        return cls(data, coded, levels, cuts, pairs.reshape(len(pairs), -1))
+        return cls(data, coded, levels, cuts, draws)
 
     def examples(self, j: int) -> Integers:
         """A row for each level of column j."""
         return self.levels[j].rows[self.levels[j].starts[:-1]]
 
-    def matrices(self, draws: Integers, positions: Sequence[int]) -> Floats:
-        """These draws' correlation matrices, for the columns at `positions`."""
-        return to_matrices(self.pairs[:, draws], len(self.coded))[:, positions][:, :, positions]
+    def pick(self, count: int, rng: np.random.Generator) -> Integers:
+        """Some of the posterior's draws, by their flat numbers."""
+        return rng.integers(self.draws.stored[0].size, size=count)
 
     def _code(self, j: int, value: Any) -> float:
         column = self.coded[j]
@@ -77,16 +81,17 @@ class Predictive:
         check_count("n", n, most=MAX_CELLS // p)
         box_of = {(j := position_of(name, self.data)): self._box(j, given[name]) for name in given}
         fixed = sorted(box_of, key=lambda j: np.ptp(ndtr(box_of[j])))
-        boxes, k = [box_of[j] for j in fixed], len(fixed)
-        positions = fixed + [j for j in range(p) if j not in fixed]
-        draws = rng.integers(self.pairs.shape[1], size=min(n, _MATRICES))
-        each = -(-n // len(draws))
-        latent = np.empty((p, each, len(draws)))
-        for block in blocks(len(draws), p, p + each):
-            roots = np.linalg.cholesky(self.matrices(draws[block], positions))
-            noise = rng.standard_normal((len(roots), p, each))
-            if boxes:
-                noise[:, :k] = boxed_noise(roots[:, :k, :k], boxes, each, rng)
-            latent[positions, :, block] = (roots @ noise).transpose(1, 2, 0)
+        boxes, picked = [box_of[j] for j in fixed], self.pick(min(n, _MATRICES), rng)
+        each = -(-n // len(picked))
+        latent = np.empty((p, each, len(picked)))
+        for block in blocks(len(picked), len(self.draws.stored) + p * (len(fixed) + each)):
+            rows = self.draws.normal_rows(picked[block], each, rng)
+            if boxes:  # free rows, moved by their regression on the given columns
+                cross = self.draws.submatrices(picked[block], range(p), fixed)
+                roots = np.linalg.cholesky(cross[:, fixed])
+                wanted = roots @ boxed_noise(roots, boxes, each, rng)
+                rows += cross @ np.linalg.solve(cross[:, fixed], wanted - rows[:, fixed])
+                rows[:, fixed] = wanted
+            latent[:, :, block] = rows.transpose(1, 2, 0)
         codes = (np.searchsorted(self.cuts[j], latent[j].ravel()[:n]) for j in range(p))
         return take_rows(self.data, [self.examples(j)[each] for j, each in enumerate(codes)])

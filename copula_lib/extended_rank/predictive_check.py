@@ -63,8 +63,8 @@ def predictive_check(
         raise ValueError(f"columns {list(names)} are never observed in the same row")
     empirical, sizes = figures(list(observed))
     replicates = []
-    for draw in rng.integers(predictive.pairs.shape[1], size=(_REPLICATES, 1)):
-        root = np.linalg.cholesky(predictive.matrices(draw, positions)[0])
+    for draw in predictive.pick(_REPLICATES, rng)[:, None]:
+        root = np.linalg.cholesky(predictive.draws.submatrices(draw, positions, positions)[0])
         latent = root @ rng.standard_normal(observed.shape)
         codes = [
             np.searchsorted(predictive.cuts[j], z) for j, z in zip(positions, latent, strict=True)

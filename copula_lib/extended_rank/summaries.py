@@ -13,7 +13,10 @@ from copula_lib.numerics.diagnostics import diagnose, mean_size
 def summarise(
     labels: pd.DataFrame, draws_of: Callable[[slice], Floats], shape: tuple[int, ...], level: float
 ) -> pd.DataFrame:
-    """`labels` with the summaries beside them; `draws_of(rows)` is (quantity, chain, draw)."""
+    """`labels` with the summaries beside them; `draws_of(rows)` is (quantity, chain, draw).
+
+    `shape` is what it holds in memory for one quantity.
+    """
     tails, parts = tail_probabilities(level), []
     for block in blocks(len(labels), *shape):
         draws = draws_of(block)
@@ -26,11 +29,3 @@ def summarise(
         )
     names = ["mean", "sd", "lower", "upper", "rhat", "ess", "ess_tail", "mcse"]
     return labels.join(pd.DataFrame(np.concatenate(parts), columns=names))
-
-
-def to_matrices(pairs: Floats, p: int) -> Floats:
-    """(..., p, p) correlation matrices from (pair, ...) correlations."""
-    rows, cols = np.triu_indices(p, 1)
-    matrices = np.ones((*pairs.shape[1:], p, p))
-    matrices[..., rows, cols] = matrices[..., cols, rows] = np.moveaxis(pairs, 0, -1)
-    return matrices

@@ -13,13 +13,14 @@ from copula_lib.frequentist.pairs import Pair, Variable, fit_pair
 from copula_lib.frequentist.polychoric import MAX_LEVELS, ordinal_levels
 from copula_lib.frequentist.repair import is_definite, nearest_correlation
 from copula_lib.numerics.arrays import Floats
-from copula_lib.numerics.checks import check_choice
+from copula_lib.numerics.checks import check_choice, check_count
 from copula_lib.ranks.columns import Column
 from copula_lib.ranks.inputs import Order, codings
 from copula_lib.ranks.levels import sort_levels
-from copula_lib.ranks.table import as_table, describe_columns
+from copula_lib.ranks.table import as_table, describe_columns, require_overlap
 from copula_lib.result import Quantity, Result, pair_estimand
 
+MAX_COLUMNS = 1_000  # half a million pairs
 MARGINS = ("ranks", "normal")
 MOST_ORDINAL_LEVELS = 10
 _MOST_PAIRS_NAMED = 10
@@ -189,6 +190,8 @@ def mixed_correlation(
     """
     check_choice("margins", margins, MARGINS)
     frame, columns = as_table(table, order)
+    check_count("the number of columns", len(columns), most=MAX_COLUMNS)
+    require_overlap(columns)
     ordinal, continuous = (
         list(each) if pd.api.types.is_list_like(each) else [each] for each in (ordinal, continuous)
     )

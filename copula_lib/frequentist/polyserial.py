@@ -26,7 +26,7 @@ from copula_lib.result import Status
 MAX_LEVELS = 2_000
 _BEYOND_CHANCE = 60.0  # for normal data, the statistic passes this under once in 2,000 samples
 _FEW_LEVELS = 10  # an x with no more than these, beside an untied y, was meant to come second
-_NONE_PINNED = np.empty(0, np.int64)
+_NO_OFFSET, _NONE_PINNED = np.empty(0), np.empty(0, np.int64)
 
 
 @kernel
@@ -71,7 +71,7 @@ def _full_likelihood(
 ) -> tuple[TwoStep, Floats]:
     """An ordered probit of y on standardised x, whose slope b gives rho = b / sqrt(1 + b^2)."""
     parameters, log_likelihood, information, converged = maximise(
-        lambda parameters: ordered_probit(design, starts, _NONE_PINNED, parameters),
+        lambda parameters: ordered_probit(design, _NO_OFFSET, starts, _NONE_PINNED, parameters),
         np.append(cuts, start) / math.sqrt(1 - start**2),
     )
     slope, last = float(parameters[-1]), np.zeros(len(parameters))

@@ -61,7 +61,7 @@ def cache_root() -> Path:
 @cache
 def _cache_folder(package: Path) -> Path | None:
     files = [
-        file for each in (package, Path(__file__).parent) for file in sorted(each.glob("*.py"))
+        file for each in (package, Path(__file__).parent) for file in sorted(each.rglob("*.py"))
     ]
     source = hashlib.sha256(b"".join(file.read_bytes() for file in files))
     folder = cache_root() / f"{package.name}-{source.hexdigest()[:16]}"
@@ -109,7 +109,9 @@ def _compiler(function: Function, **options: Any) -> Any:
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls; cached on disk, and run without the GIL."""
-    dispatcher, folder = _compiler(function), _cache_folder(Path(inspect.getfile(function)).parent)
+    depth = function.__module__.count(".") - 1  # of its folder, below copula_lib's own packages
+    package = Path(inspect.getfile(function)).parents[max(depth - 1, 0)]
+    dispatcher, folder = _compiler(function), _cache_folder(package)
     if folder:
         # numba reads this setting now, so other packages' caches stay where they were.
         with _configured(CACHE_DIR=str(folder)), suppress(RuntimeError):  # no room for a folder

@@ -11,22 +11,23 @@ from copula_lib.numerics.sums import dot
 
 @kernel
 def ordered_probit(
-    design: Floats, starts: Integers, pinned: Integers, parameters: Floats
+    design: Floats, offset: Floats, starts: Integers, pinned: Integers, parameters: Floats
 ) -> tuple[float, Floats, Floats]:
     """Log likelihood, gradient and observed information (lower triangle).
 
     `design` has a row for each predictor and a column for each case; cases are sorted by level,
     and level l begins at `starts[l]`. `parameters` holds the cuts, then the slopes. The latent of a
     case in `pinned` lies exactly on its level's lower cut; the list is empty, or has one per cut.
+    `offset` is added to the linear predictor, or is empty.
     """
     predictors, n = design.shape
     cuts = len(starts) - 2
     gradient = np.zeros(cuts + predictors)
     information = np.zeros((cuts + predictors, cuts + predictors))
-    work = np.zeros((6, n))
-    lower, upper, terms, at_lower, at_upper, linear = (
-        work[0], work[1], work[2], work[3], work[4], work[5]
-    )  # fmt: skip
+    room = np.zeros((6, n))
+    lower, upper, terms = room[0], room[1], room[2]
+    at_lower, at_upper, linear = room[3], room[4], room[5]
+    add_multiple(linear[: len(offset)], 1.0, offset)
     for k in range(predictors):
         add_multiple(linear, parameters[cuts + k], design[k])
     for level in range(cuts + 1):
@@ -63,7 +64,8 @@ def ordered_probit(
             information[level, level - 1] = -coupling
         for side in range(1 if level == 0 else 0, 1 if level == cuts else 2):
             cut = level - 1 + side
-            ratios, weights = work[3 + side, first:last], work[side, first:last]
+            ratios, weights = (at_upper, upper) if side else (at_lower, lower)
+            ratios, weights = ratios[first:last], weights[first:last]
             gradient[cut] += (2 * side - 1) * dot(ratios, None)
             information[cut, cut] += coupling + dot(weights, None)
             for k in range(predictors):

@@ -1,5 +1,7 @@
 from .bands import curve as curve
 from .copula import fitted_copula as fitted_copula
+from .factors import loadings as loadings
+from .factors import scree as scree
 from .posterior import graph as graph
 from .posterior import heat_map as heat_map
 from .posterior import intervals as intervals

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from copula_lib.plots.text import text_width
+from copula_lib.plots.text import shortened, text_width
 from copula_lib.plots.theme import (
     BLUE,
     GREY,
@@ -29,8 +29,22 @@ def _names(pairs: pd.DataFrame) -> list[Any]:
     return list(dict.fromkeys([*pairs["row"], *pairs["col"]]))
 
 
-def _short(name: Any) -> str:
-    return str(name) if len(str(name)) <= 24 else f"{str(name)[:21]}..."
+def draw_intervals(axes: Any, table: pd.DataFrame) -> None:
+    """A row for each of the table's, from the top down."""
+    colors = np.where((table["lower"] > 0) | (table["upper"] < 0), BLUE, GREY)
+    faces = np.where(colors == BLUE, BLUE, "white")
+    axes.axvline(0, color="black", linewidth=0.6)
+    axes.hlines(range(len(table)), table["lower"], table["upper"], colors)
+    axes.scatter(table["mean"], range(len(table)), 10, faces, edgecolors=colors, zorder=3)
+    axes.set_ylim(len(table) - 0.5, -0.5)
+
+
+def interval_legend(figure: Figure) -> None:
+    looks: list[dict[str, Any]] = [
+        {"color": BLUE, "marker": "o"},
+        {"color": GREY, "marker": "o", "markerfacecolor": "white"},
+    ]
+    legend(figure, ["Interval leaves out zero", "Interval holds zero"], looks)
 
 
 @themed
@@ -57,38 +71,18 @@ def intervals(table: Any) -> Figure:
     shown = table[table["mean"].abs().rank(ascending=False, method="first") <= _MOST_INTERVALS]
     is_regression = "response" in table
     labels = [
-        f"{_short(a)} {'on' if is_regression else 'and'} {_short(b)}"
+        f"{shortened(a)} {'on' if is_regression else 'and'} {shortened(b)}"
         for a, b in shown[["response", "predictor"] if is_regression else ["row", "col"]].to_numpy(
             object
         )
     ]
     figure, ((axes,),) = panels(1, 1, 0.05 + 0.02 * len(shown))
-    colors = np.where((shown["lower"] > 0) | (shown["upper"] < 0), BLUE, GREY)
-    axes.axvline(0, color="black", linewidth=0.6)
-    axes.hlines(range(len(shown)), shown["lower"], shown["upper"], colors)
-    axes.scatter(
-        shown["mean"],
-        range(len(shown)),
-        10,
-        np.where(colors == BLUE, BLUE, "white"),
-        edgecolors=colors,
-        zorder=3,
-    )
+    draw_intervals(axes, shown)
     axes.set_yticks(range(len(shown)), labels)
-    axes.set(
-        ylim=(len(shown) - 0.5, -0.5),
-        xlabel="Latent regression coefficient" if is_regression else "Correlation",
-    )
+    axes.set_xlabel("Latent regression coefficient" if is_regression else "Correlation")
     if len(shown) < len(table):
         headline(figure, f"The {len(shown)} largest of {len(table)}")
-    legend(
-        figure,
-        ["Interval leaves out zero", "Interval holds zero"],
-        [
-            {"color": BLUE, "marker": "o"},
-            {"color": GREY, "marker": "o", "markerfacecolor": "white"},
-        ],
-    )
+    interval_legend(figure)
     return figure
 
 
@@ -138,7 +132,7 @@ def heat_map(result: Any) -> Figure:
         shrink=0.8,
     )
     ticks = range(0, len(names), -(-len(names) // 40))
-    labels = [_short(names[k]) for k in ticks]
+    labels = [shortened(names[k]) for k in ticks]
     level = (
         len(labels) * max(text_width(each, "small") for each in labels)
         < 0.6 * figure.get_figwidth()
@@ -208,7 +202,7 @@ def graph(result: Any, level: float | None = None) -> Figure:
             axes.text(*places[name], wrap(name, 0.2), ha="center", va="center", bbox=box)
         else:
             turn = {"rotation": np.degrees(angle), "rotation_mode": "anchor", "fontsize": "x-small"}
-            axes.text(*1.02 * places[name], _short(name), va="center", **turn)
+            axes.text(*1.02 * places[name], shortened(name), va="center", **turn)
     axes.set(aspect="equal", xlim=(-1.25, 1.25), ylim=(-1.15, 1.15))
     axes.set_axis_off()
     legend(figure, ["Positive", "Negative"], looks)
@@ -236,13 +230,13 @@ def traces(posterior: Any) -> Figure:
     """
     worst = posterior.summary().nlargest(_MOST_TRACES, "rhat")
     figure, grid = panels(len(worst), 1, 0.14, sharex=True)
-    stride = -(-posterior.pairs.shape[2] // 2000)
+    stride = -(-posterior.draws.shape[2] // 2000)
     for (axes,), pair in zip(grid, worst.itertuples(), strict=True):
-        draws = posterior.pairs[pair.Index].T
+        draws = posterior.draws.pairs(np.array([pair.Index]))[0].T
         axes.set_prop_cycle(color=[BLUE, RED, "#009E73", "#CC79A7"])
         axes.plot(range(0, len(draws), stride), draws[::stride], linewidth=0.4, alpha=0.7)
         axes.set_title(
-            f"{_short(pair.row)} and {_short(pair.col)}: "
+            f"{shortened(pair.row)} and {shortened(pair.col)}: "
             f"R-hat {pair.rhat:.3f}, effective size {pair.ess:.0f}"
         )
     grid[-1, 0].set_xlabel("Draw")
@@ -285,7 +279,7 @@ def predictive_check(check: pd.DataFrame) -> Figure:
     figure, all_axes, share = wrapped_panels(len(groups), 1.6, 0.22, share=True)
 
     def shown(value: Any) -> str:
-        return f"{value:g}" if isinstance(value, float) else _short(value)
+        return f"{value:g}" if isinstance(value, float) else shortened(value)
 
     for axes, (key, rows) in zip(all_axes, groups, strict=True):
         x = values.get_indexer(rows.index.get_level_values(-1))
@@ -294,13 +288,13 @@ def predictive_check(check: pd.DataFrame) -> Figure:
         axes.plot(x, rows["empirical"], "o", color="black")
         named = zip(outer, key if isinstance(key, tuple) else [key], strict=True)
         axes.set_title(
-            wrap(", ".join(f"{_short(name)} = {shown(value)}" for name, value in named), share)
+            wrap(", ".join(f"{shortened(name)} = {shown(value)}" for name, value in named), share)
         )
         ticks = range(0, len(values), -(-len(values) // 8))
         labels = [shown(values[k]) for k in ticks]
         axes.set_xticks(ticks, labels, rotation=0 if max(map(len, labels)) < 5 else 90)
-        axes.set_xlabel(_short(across))
-    figure.supylabel(f"Mean of {_short(column)}" if is_mean else "Share of the group")
+        axes.set_xlabel(shortened(across))
+    figure.supylabel(f"Mean of {shortened(column)}" if is_mean else "Share of the group")
     looks: list[dict[str, Any]] = [
         {"color": "black", "marker": "o", "linestyle": ""},
         {"color": BLUE, "linewidth": 4, "alpha": 0.35},

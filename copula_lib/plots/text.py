@@ -64,3 +64,8 @@ def wrap(text: Any, share: float = 1.0) -> str:
     """Break text into at most four lines that fit a share of the figure's width."""
     lines = broken(str(text), share * mpl.rcParams["figure.figsize"][0]).split("\n")
     return "\n".join(lines if len(lines) <= 4 else [*lines[:3], f"{lines[3][:-3]}..."])
+
+
+def shortened(name: object) -> str:
+    """A column's name, cut so that it leaves room for the panel beside it."""
+    return str(name) if len(str(name)) <= 24 else f"{str(name)[:21]}..."

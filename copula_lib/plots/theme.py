@@ -49,7 +49,7 @@ _OWN_LOOK = {
     **{"hoff": 0, "genest": 1, "polyserial": 2, "polychoric": 3, "averaged": 4, "gibbs": 5},
     **{"gp": 0, "spline": 2, "betel": 4},
     **{"el": 0, "betel_published": 1, "el_published": 5, "abc": 6},
-    **{"rank_likelihood": 0, "pairwise": 1, "pairwise_normal": 2},
+    **{"pairwise": 1, "pairwise_normal": 2, "factors": 3, "rank_likelihood": 4, "sparse": 5},
 }
 _LEGEND_KEY = 4.6  # in font sizes: an entry's sample line, and the gaps on both sides of its text
 _UNDATED: dict[str, dict[str, Any]] = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}}

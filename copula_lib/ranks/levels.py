@@ -1,5 +1,6 @@
 """A column sorted into its distinct values, from which ranks and codes follow."""
 
+from hashlib import sha256
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,13 @@ class Levels(NamedTuple):
     def mid_ranks(self) -> Floats:
         """For each level, the mean of the ranks 1, 2, ... that its rows share."""
         return (self.starts[:-1] + self.starts[1:] + 1) / 2
+
+    def order_key(self) -> bytes:
+        """Equal for columns with the same gaps and the same order of rows, or its reverse."""
+        reverse = np.where(self.codes < 0, -1, self.size - 1 - self.codes)
+        first = np.argmax(self.codes != reverse)
+        lesser = self.codes if self.codes[first] < reverse[first] else reverse
+        return sha256(lesser.data).digest()
 
 
 @kernel
@@ -61,9 +69,7 @@ def sort_levels(values: Floats) -> Levels:
 
 def same_order(a: Floats, b: Floats) -> bool:
     """Whether two columns have the same gaps and the same order of rows, or its reverse."""
-    for rows in (slice(64), slice(None)):  # the first rows nearly always settle it
-        first, second = sort_levels(a[rows]), sort_levels(b[rows])
-        reverse = np.where(second.codes < 0, -1, second.size - 1 - second.codes)
-        if not ((first.codes == second.codes).all() or (first.codes == reverse).all()):
-            return False
-    return True
+    return all(  # the first rows nearly always settle it
+        sort_levels(a[rows]).order_key() == sort_levels(b[rows]).order_key()
+        for rows in (slice(64), slice(None))
+    )

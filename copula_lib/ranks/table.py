@@ -12,7 +12,7 @@ from copula_lib.ranks.inputs import Order, aligned, as_columns, no_such_column
 from copula_lib.ranks.levels import Levels
 
 MAX_ROWS = 10_000_000
-MAX_COLUMNS = 1_000
+MAX_COLUMNS = 5_000
 MAX_CELLS = 100_000_000
 
 
@@ -47,7 +47,7 @@ def _as_frame(table: Any) -> pd.DataFrame:
 
 
 def as_table(table: Any, order: Order | None = None) -> tuple[pd.DataFrame, list[Column]]:
-    """The table as a DataFrame, and its columns, each of which varies and meets every other."""
+    """The table as a DataFrame, and its columns, each of which varies."""
     frame = _as_frame(table)
     check_size(*frame.shape)
     if frame.shape[1] < 2:
@@ -57,13 +57,36 @@ def as_table(table: Any, order: Order | None = None) -> tuple[pd.DataFrame, list
     columns = as_columns(list(frame.items()), order)
     for column in columns:
         require_variation(column)
-    observed = np.array([~np.isnan(column.values) for column in columns])
-    if not observed.all(axis=0).any():
-        seen = observed.astype(np.float32)
-        for first, second in np.argwhere(seen @ seen.T == 0):
-            names = f"{columns[first].name!r} and {columns[second].name!r}"
-            raise ValueError(f"columns {names} are never observed in the same row")
     return frame, columns
+
+
+def _meetings(columns: Sequence[Column]) -> Any:
+    """For each pair of columns, whether some row has both."""
+    observed = np.array([~np.isnan(column.values) for column in columns])
+    if observed.all(axis=0).any():
+        return np.ones((1, 1), bool)
+    seen = observed.astype(np.float32)
+    return seen @ seen.T > 0
+
+
+def require_overlap(columns: Sequence[Column], advice: str = "") -> None:
+    """Refuse two columns that no row has together."""
+    for first, second in np.argwhere(~_meetings(columns)):
+        names = f"{columns[first].name!r} and {columns[second].name!r}"
+        raise ValueError(f"columns {names} are never observed in the same row{advice}")
+
+
+def require_links(columns: Sequence[Column]) -> None:
+    """Refuse two columns that no chain of overlapping columns joins."""
+    if (meet := _meetings(columns)).all():
+        return
+    from scipy.sparse.csgraph import connected_components
+
+    for other in np.flatnonzero(connected_components(meet, directed=False)[1]).tolist():
+        raise ValueError(
+            f"columns {columns[0].name!r} and {columns[other].name!r} are never observed in the "
+            "same row, and no other columns link them"
+        )
 
 
 def describe_columns(columns: Sequence[Column], levels: Sequence[Levels]) -> pd.DataFrame:

@@ -67,7 +67,14 @@ BUILT_IN = {
         "spline": _curve("spline", "Spline", (1e-2, 3e-6)),
     },
     "matrix": {
-        "rank_likelihood": BuiltIn("matrices:rank_likelihood", "Rank likelihood", (5e-3, 4e-5)),
+        "rank_likelihood": BuiltIn("matrices:rank_likelihood", "Rank likelihood", (0.2, 4e-5)),
+        "hoff": BuiltIn("matrices:hoff", "Hoff's prior", (0.1, 4e-5)),
+        "factors": BuiltIn(
+            "matrices:rank_likelihood", "Factors", (0.1, 4e-5), options={"factors": 5}
+        ),
+        "sparse": BuiltIn(
+            "matrices:rank_likelihood", "Sparse graph", (0.3, 4e-5), options={"sparse": True}
+        ),
         "pairwise": BuiltIn("matrices:pairwise", "Pairwise, ranks", (4e-3, 4e-6)),
         "pairwise_normal": BuiltIn(
             "matrices:pairwise",

@@ -48,7 +48,8 @@ def _built_ins(design: str) -> dict[str, BuiltIn]:
 def _by_function(function: str) -> BuiltIn | None:
     """A manifest's config names a built-in by its module."""
     path = function.rpartition("methods.")[2]
-    return next((each for each in _built_ins("").values() if each.function == path), None)
+    every = (each for group in BUILT_IN.values() for each in group.values())
+    return next((each for each in every if each.function == path), None)
 
 
 def resolve_method(design: str, entry: Any) -> Any:

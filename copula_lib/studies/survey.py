@@ -7,7 +7,6 @@ import pandas as pd
 from scipy.special import ndtr, stdtr
 
 from copula_lib.extended_rank.fit import rank_likelihood
-from copula_lib.extended_rank.posterior import SUMMARIES
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.optimise import maximise
 from copula_lib.tables.posteriors import save_posterior
@@ -52,8 +51,10 @@ def classical_regressions(data: pd.DataFrame) -> pd.DataFrame:
 
 def analyse_survey(folder: Path, seed: int, chains: int, draws: int, level: float) -> None:
     data, rng = dataset("gss1994"), np.random.default_rng(seed)
-    posterior = rank_likelihood(data, seed=rng, chains=chains, draws=draws)
-    tables = {name: posterior.table(name, level) for name in SUMMARIES} | {
+    posterior = rank_likelihood(
+        data, seed=rng, chains=chains, draws=draws, prior_df=data.shape[1] + 2
+    )
+    tables = {name: posterior.table(name, level) for name in posterior.summaries} | {
         "margins": data.melt(var_name="column")
         .groupby(["column", "value"], sort=False)
         .size()

@@ -3,6 +3,7 @@
 import json
 import os
 import zipfile
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
@@ -10,16 +11,19 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from copula_lib.extended_rank.chain import Chain, Prior
+from copula_lib.extended_rank.chain import Chain
+from copula_lib.extended_rank.fit import posterior_class
+from copula_lib.extended_rank.latents.state import Latents, Ordering
+from copula_lib.extended_rank.models.registry import MODELS
 from copula_lib.extended_rank.posterior import RankPosterior
-from copula_lib.extended_rank.scan import Ordering
 from copula_lib.ranks.columns import as_column
 from copula_lib.ranks.levels import sort_levels
 from copula_lib.tables.atomic import whole_file
 
 FORMAT = "copula-lib posterior"
-VERSION = 1
-_STATE = ("latent", "precision", "collapsed", "stream")
+VERSION = 2
+# Version 1 held only Hoff's model, and gave its arrays these names.
+_NAMES_IN_1 = {"draws": "pairs", "model_scale": "prior_scale", "variables": "latent"}
 
 
 def _to_arrow(frame: pd.DataFrame) -> bytes:
@@ -38,20 +42,22 @@ def _from_arrow(content: bytes) -> pd.DataFrame:
 
 def save_posterior(posterior: RankPosterior, path: str | os.PathLike[str]) -> None:
     """Write the draws, the data and the chains' states, so that the loaded posterior can do all."""
-    prior, data = posterior.chains[0].prior, posterior.data
+    data, settings = posterior.data, asdict(posterior.model)
+    arrays = {
+        f"model_{name}": settings.pop(name) for name in list(settings) if np.ndim(settings[name])
+    }
     header = {
         "format": FORMAT,
         "version": VERSION,
         "names": posterior.names,
         "thin": posterior.thin,
         "converged": posterior.converged,
-        "prior_df": prior.df,
+        "model": posterior.model.name,
+        "settings": settings,
     }
-    arrays = {
-        "pairs": posterior.pairs,
-        "prior_scale": prior.scale,
-        **{name: np.array([getattr(chain, name) for chain in posterior.chains]) for name in _STATE},
-    }
+    states = [each.latents._asdict() | each.parameters._asdict() for each in posterior.chains]
+    arrays |= {name: np.array([state[name] for state in states]) for name in states[0]}
+    arrays["draws"] = posterior.draws.stored
     tables = {"data": data.set_axis(list(map(str, range(data.shape[1]))), axis=1)}
     for j, (column, dtype) in enumerate(zip(posterior.coded, data.dtypes, strict=True)):
         if column.labels is not None:
@@ -70,6 +76,31 @@ def save_posterior(posterior: RankPosterior, path: str | os.PathLike[str]) -> No
                 np.save(member, array, allow_pickle=False)
 
 
+def _array(archive: Any, header: dict[str, Any], name: str) -> Any:
+    return archive[_NAMES_IN_1.get(name, name) if header["version"] == 1 else name]
+
+
+def _chains(archive: Any, header: dict[str, Any], ordering: Ordering) -> list[Chain]:
+    p, n = ordering.rows.shape
+    if header["version"] == 1:
+        header = header | {"model": "hoff", "settings": {"df": header["prior_df"]}}
+    kind, settings = MODELS[header["model"]], header["settings"] | {"p": p}
+    for name in {field.name for field in fields(kind)} - settings.keys():
+        settings[name] = _array(archive, header, f"model_{name}")
+    model = kind(**settings)
+
+    def states(like: Any) -> list[Any]:
+        """Compiled code trusts the shapes, so they must be those of a new chain's."""
+        stored = [_array(archive, header, name) for name in like._fields]
+        if [each.shape[1:] for each in stored] != [each.shape for each in like]:
+            raise KeyError("the chains' states do not fit the data")
+        return list(map(like._make, zip(*stored, strict=True)))
+
+    latents = states(Latents(np.empty((model.factors + p, n)), np.empty(p), np.empty(1, np.uint64)))
+    parameters = states(model.start(latents[0].variables[-p:]))
+    return [Chain(ordering, model, *state) for state in zip(latents, parameters, strict=True)]
+
+
 def _read(archive: Any, header: dict[str, Any]) -> RankPosterior:
     names = [tuple(name) if isinstance(name, list) else name for name in header["names"]]
     data = _from_arrow(archive["data.arrow"]).set_axis(names, axis=1)
@@ -85,14 +116,12 @@ def _read(archive: Any, header: dict[str, Any]) -> RankPosterior:
             as_column(data.iloc[:, j], name, stored and list(_from_arrow(stored)["label"]))
         )
     ordering = Ordering.of([sort_levels(column.values) for column in coded])
-    prior, p = Prior(header["prior_df"], archive["prior_scale"]), len(names)
-    states = [archive[name] for name in _STATE]
-    # Compiled code trusts these shapes.
-    shapes = [state.shape[1:] for state in states] + [prior.scale.shape]
-    if shapes != [ordering.rows.shape, (p, p), (p,), (1,), (p, p)]:
-        raise KeyError("the chains' states do not fit the data")
-    chains = [Chain(ordering, prior, *state) for state in zip(*states, strict=True)]
-    return RankPosterior(data, coded, archive["pairs"], header["thin"], chains, header["converged"])
+    chains = _chains(archive, header, ordering)
+    model = chains[0].model
+    draws = model.correlations(_array(archive, header, "draws"))
+    if draws.stored.shape[:2] != (model.width, len(chains)):
+        raise KeyError("the draws do not fit the model")
+    return posterior_class(model)(data, coded, draws, header["thin"], chains, header["converged"])
 
 
 def load_posterior(path: str | os.PathLike[str]) -> RankPosterior:
@@ -101,10 +130,10 @@ def load_posterior(path: str | os.PathLike[str]) -> RankPosterior:
         with Path(path).open("rb") as file:
             archive: Any = np.lib.npyio.NpzFile(file)
             header = json.loads(archive["header.json"])
-            if (header["format"], header["version"]) != (FORMAT, VERSION):
+            if header["format"] != FORMAT or header["version"] not in range(1, VERSION + 1):
                 raise ValueError(
                     f"{path} has format version {header['version']} and this release reads "
-                    f"version {VERSION}; upgrade copula-lib"
+                    f"up to version {VERSION}; upgrade copula-lib"
                 )
             return _read(archive, header)
     except (zipfile.BadZipFile, KeyError) as error:

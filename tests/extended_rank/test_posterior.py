@@ -10,15 +10,21 @@ import copula_lib as cl
 from tests.references import FIXTURES
 
 WORDS = ["low", "mid", "high"]
+MODELS = {
+    "learnt": {},
+    "hoff": {"prior_df": 8},
+    "factor": {"factors": 2},
+    "sparse": {"sparse": True},
+}
 
 
 @pytest.fixture(scope="module")
 def survey():
-    return cl.rank_likelihood(cl.dataset("gss1994"), seed=1)
+    return cl.rank_likelihood(cl.dataset("gss1994"), prior_df=9, seed=1)
 
 
-@pytest.fixture(scope="module")
-def mixed():
+@pytest.fixture(scope="module", params=MODELS.values(), ids=list(MODELS))
+def mixed(request):
     rng = np.random.default_rng(1)
     z = rng.multivariate_normal(np.zeros(6), 0.6 + 0.4 * np.eye(6), 300)
     table = pd.DataFrame(
@@ -34,7 +40,8 @@ def mixed():
         },
         index=[f"r{i // 2}" for i in range(300)],
     )
-    return cl.rank_likelihood(table.mask(rng.random(z.shape) < 0.2), seed=1, order={"word": WORDS})
+    table = table.mask(rng.random(z.shape) < 0.2)
+    return cl.rank_likelihood(table, seed=1, order={"word": WORDS}, **request.param)
 
 
 def test_the_graph_has_sbgcops_clear_edges(survey):
@@ -46,6 +53,34 @@ def test_the_graph_has_sbgcops_clear_edges(survey):
             sign = graph.get_edge_data(edge.row, edge.col, {"sign": 0})["sign"]
             assert sign == np.sign(edge.mean) * edge.ci_excludes_zero
     assert survey.graph(0.5).number_of_edges() > graph.number_of_edges()
+
+
+def test_each_models_summaries_are_those_of_its_matrices(mixed):
+    matrices, upper = mixed.correlation.reshape(-1, 6, 6), np.triu_indices(6, 1)
+    inverse = np.linalg.inv(matrices)
+    roots = np.sqrt(inverse.diagonal(0, 1, 2))
+    partial = -inverse / (roots[:, :, None] * roots[:, None])
+    slopes = np.linalg.solve(matrices[:, 1:, 1:], matrices[:, 1:, :1])
+    assert mixed.converged
+    assert mixed.matrix.to_numpy() == pytest.approx(matrices.mean(axis=0))
+    assert mixed.tidy()["se"].tolist() == pytest.approx(matrices.std(axis=0, ddof=1)[upper])
+    close = {"abs": 1e-5}
+    assert mixed.partial_correlation()["sd"].tolist() == pytest.approx(
+        partial.std(axis=0, ddof=1)[upper], **close
+    )
+    assert mixed.regression("grade")["mean"].tolist() == pytest.approx(
+        slopes.mean(axis=0).ravel(), **close
+    )
+
+
+def test_each_model_conditions_as_rejection_does(mixed):
+    rows = mixed.predict(100_000, seed=1)
+    kept = rows.loc[(rows["word"] == "low") & (rows["smoker"] == "yes"), 7]
+    given = mixed.predict(10_000, {"word": "low", "smoker": "yes"}, seed=2)[7]
+    assert stats.ks_2samp(kept, given).pvalue > 1e-3
+    assert rows[7].corr(rows["count"], "spearman") == pytest.approx(
+        mixed.data[7].corr(mixed.data["count"].astype(float), "spearman"), abs=0.1
+    )
 
 
 def test_partial_correlations_follow_the_textbook_recursion():
@@ -130,7 +165,9 @@ def test_a_saved_posterior_opens_whole(mixed, tmp_path):
     cl.save_posterior(mixed, tmp_path / "posterior.zip")
     loaded = cl.load_posterior(tmp_path / "posterior.zip")
     pd.testing.assert_frame_equal(loaded.data, mixed.data)
-    pd.testing.assert_frame_equal(loaded.summary(), mixed.summary())
+    assert type(loaded) is type(mixed)
+    for name in mixed.summaries:
+        pd.testing.assert_frame_equal(loaded.table(name), mixed.table(name))
     pd.testing.assert_frame_equal(loaded.columns, mixed.columns)
     pd.testing.assert_frame_equal(loaded.impute(1, seed=1)[0], mixed.impute(1, seed=1)[0])
 
@@ -140,6 +177,8 @@ def test_a_posterior_saved_in_format_1_opens():
     assert posterior.columns["coding"].tolist() == ["", "low < mid < high"]
     assert posterior.correlation.shape == (2, 200, 2, 2)
     assert posterior.impute(1, seed=1)[0]["grade"].notna().all()
+    assert set(posterior.predict(200, seed=1)["grade"]) == set(WORDS)
+    assert "Hoff's prior" in repr(posterior)
 
 
 def test_other_files_are_refused(tmp_path):
@@ -148,9 +187,9 @@ def test_other_files_are_refused(tmp_path):
         cl.load_posterior(tmp_path / "text")
     with zipfile.ZipFile(tmp_path / "future", "w") as archive:
         archive.writestr(
-            "header.json", json.dumps({"format": "copula-lib posterior", "version": 2})
+            "header.json", json.dumps({"format": "copula-lib posterior", "version": 3})
         )
-    with pytest.raises(ValueError, match=r"version 2.*upgrade"):
+    with pytest.raises(ValueError, match=r"version 3.*upgrade"):
         cl.load_posterior(tmp_path / "future")
 
 
@@ -159,7 +198,7 @@ def test_the_graph_controls_false_discoveries():
     for _ in range(6):
         table = rng.standard_normal((200, 20))
         table[:, 1] += table[:, 0]
-        posterior = cl.rank_likelihood(table, seed=rng, chains=2)
+        posterior = cl.rank_likelihood(table, prior_df=22, seed=rng, chains=2)
         assert posterior.graph().has_edge(0, 1)
         found.append(len(posterior.graph().edges) - 1)
         by_level.append(len(posterior.graph(level=0.95).edges) - 1)

@@ -1,4 +1,4 @@
-"""The sampler against exact posteriors, other software, and simulation-based calibration."""
+"""The sampler under Hoff's prior, against exact posteriors and other software."""
 
 import numpy as np
 import pandas as pd
@@ -6,10 +6,9 @@ import pytest
 from scipy import stats
 
 import copula_lib as cl
-from copula_lib.extended_rank.chain import Chain, Prior
-from copula_lib.extended_rank.scan import Ordering
+from copula_lib.extended_rank.models.hoff import HoffModel
 from copula_lib.numerics.diagnostics import mean_size
-from copula_lib.ranks.levels import sort_levels
+from tests.extended_rank.chains import start
 from tests.references import FIXTURES, answers, columns, peer_cases
 
 POSTERIORS = answers("rank_posteriors.json")
@@ -18,19 +17,12 @@ CASES += [(np.transpose(columns(case["file"])), case) for case in POSTERIORS["lo
 CASES += [(np.transpose(columns(file)), case) for file, case in peer_cases("sbgcop")]
 
 
-def start(values, prior, rng, moves=True, collapse=False):
-    chain = Chain.start(Ordering.of([sort_levels(each) for each in values.T]), prior, rng, moves)
-    chain.climb()
-    chain.settle()
-    if collapse:
-        chain.collapsed[:] = np.diff(chain.ordering.offsets) <= 5
-    return chain
-
-
 @pytest.mark.parametrize("draws", [None, 20_000])
 @pytest.mark.parametrize(("table", "answer"), CASES)
 def test_matches_exact_and_long_run_posteriors(table, answer, draws):
-    posterior = cl.rank_likelihood(table, seed=1, draws=draws and draws // (1 + len(table) // 300))
+    posterior = cl.rank_likelihood(
+        table, prior_df=4, seed=1, draws=draws and draws // (1 + len(table) // 300)
+    )
     (fit,) = posterior.summary().itertuples()
     theirs = max(answer["mcse_mean"], answer.get("mcse_mean_between_chains", 0))
     error = np.hypot(fit.mcse, theirs)
@@ -44,7 +36,7 @@ def test_matches_exact_and_long_run_posteriors(table, answer, draws):
 
 
 def test_the_survey_matches_sbgcop():
-    posterior = cl.rank_likelihood(cl.dataset("gss1994"), seed=1, draws=1500)
+    posterior = cl.rank_likelihood(cl.dataset("gss1994"), prior_df=9, seed=1, draws=1500)
     theirs = pd.read_csv(FIXTURES / "gss1994_sbgcop.csv").groupby("quantity")
     regression = posterior.regression().rename(columns={"response": "row", "predictor": "col"})
     for quantity, ours in (("correlation", posterior.summary()), ("regression", regression)):
@@ -59,7 +51,7 @@ def test_the_survey_matches_sbgcop():
 def test_each_sampler_matches_rejection_with_ties_gaps_and_a_full_prior(sampler):
     table = np.array([[0, 0, 1], [1, 0, np.nan], [1, 1, 0], [2, 1, 1], [np.nan, 1, 1]])
     centre = np.array([[1, 0.6, -0.3], [0.6, 2, 0.2], [-0.3, 0.2, 0.5]])
-    prior, rng = Prior.of(3, 5, centre), np.random.default_rng(1)
+    prior, rng = HoffModel.of(3, 5, centre), np.random.default_rng(1)
     covariance = stats.invwishart(prior.df, prior.scale).rvs(150_000, rng)
     roots, kept = np.linalg.cholesky(covariance), np.zeros(len(covariance))
     for _ in range(20):
@@ -76,33 +68,3 @@ def test_each_sampler_matches_rejection_with_ties_gaps_and_a_full_prior(sampler)
             1 / mean_size(ours.T[:, None]) + kept @ kept / kept.sum() ** 2
         )
         assert (abs(ours.mean(axis=0) - kept @ exact**power / kept.sum()) < 4 * error).all()
-
-
-@pytest.mark.parametrize(
-    ("level_counts", "missing"),
-    [
-        ([[1] * 60, [40, 20]], 0),
-        ([[1] * 48, [20] + [1] * 28, [6, 30, 12], [3] * 16], 12),
-    ],
-    ids=["p=2", "p=4 with ties and gaps"],
-)
-@pytest.mark.slow
-def test_simulation_based_calibration(level_counts, missing):
-    """The true value's rank among the draws is uniform, and so is that of the log determinant."""
-    p, n, rng = len(level_counts), 60, np.random.default_rng(2)
-    prior, pairs, ranks = Prior.of(p), np.triu_indices(p, 1), []
-    for covariance in stats.invwishart(prior.df, prior.scale).rvs(1000, rng):
-        z, table = rng.multivariate_normal(np.zeros(p), covariance, n), np.full((n, p), np.nan)
-        for j, counts in enumerate(level_counts):
-            seen = rng.permutation(n)[missing:]
-            table[seen[z[seen, j].argsort()], j] = np.repeat(np.arange(len(counts)), counts)
-        chain = start(table, prior, rng, collapse=True)
-        chain.draw(1, thin=40)
-        sd = np.sqrt(covariance.diagonal())
-        values = np.vstack([(covariance / np.outer(sd, sd))[pairs], chain.draw(19, thin=15)])
-        matrices = np.tile(np.eye(p), (20, 1, 1))
-        matrices[:, *pairs] = matrices[:, *pairs[::-1]] = values
-        values = np.c_[values, np.linalg.slogdet(matrices)[1]]
-        ranks.append((values[1:] < values[0]).sum(axis=0))
-    for quantity in np.transpose(ranks):
-        assert stats.chisquare(np.bincount(quantity // 2, minlength=10)).pvalue > 0.002

@@ -170,8 +170,8 @@ def test_options_settle_doubt(tmp_path):
 
 
 def test_limits_stop_the_reading(tmp_path, monkeypatch):
-    with pytest.raises(ValueError, match="1,001 columns; the limit is 1,000"):
-        read(tmp_path, pd.DataFrame(np.ones((3, 1001))).add_prefix("v").to_csv(index=False))
+    with pytest.raises(ValueError, match="5,001 columns; the limit is 5,000"):
+        read(tmp_path, pd.DataFrame(np.ones((3, 5001))).add_prefix("v").to_csv(index=False))
     monkeypatch.setattr(limits, "MAX_ROWS", 2)
     with pytest.raises(ValueError, match="3 rows; the limit is 2"):
         read(tmp_path, "a,b\n1,2\n3,4\n5,6\n")

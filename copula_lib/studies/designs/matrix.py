@@ -30,12 +30,13 @@ _GAP_SLOPE = 1.0  # of the probit of a gap on the first latent, when gaps are at
 
 def correlations(p: int, rho: float, structure: str) -> Floats:
     check_count("p", p, least=2)
-    check_choice("structure", structure, ("equal", "chain", "blocks"))
+    check_choice("structure", structure, ("equal", "chain", "blocks", "nested", "pairs"))
     at = np.arange(p)
     if structure == "chain":
         return float(rho) ** abs(at[:, None] - at)
-    group = at * _BLOCKS // p if structure == "blocks" else 0 * at
-    return np.where(np.eye(p), 1, rho * (group[:, None] == group))
+    group = {"equal": 0 * at, "pairs": at // 2}.get(structure, at * _BLOCKS // p)
+    between = rho / 2 if structure == "nested" else 0
+    return np.where(np.eye(p), 1, np.where(group[:, None] == group, rho, between))
 
 
 def _names(p: int) -> list[str]:

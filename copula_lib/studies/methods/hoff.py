@@ -6,9 +6,10 @@ import numpy as np
 from annotated_types import Ge, Gt
 
 from copula_lib.approximate.draws import Draws
-from copula_lib.extended_rank.chain import Chain, Prior
+from copula_lib.extended_rank.chain import Chain
 from copula_lib.extended_rank.driver import Goal, run_chains
-from copula_lib.extended_rank.scan import Ordering
+from copula_lib.extended_rank.latents.state import Ordering
+from copula_lib.extended_rank.models.hoff import HoffModel
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.diagnostics import mean_size
 from copula_lib.ranks.columns import require_variation
@@ -37,8 +38,8 @@ def hoff(
 ) -> Draws:
     """Runs until the mean has an effective sample size of `ess`."""
     goal = Goal(ess, max_scans=max_scans)
-    sampled = run_chains(_levels(sample), Prior.of(2, prior_df), goal, 1, rng)
-    return _posterior(sampled.pairs[0, 0], sampled.shortfall is None)
+    sampled = run_chains(_levels(sample), HoffModel.of(2, prior_df), goal, 1, rng)
+    return _posterior(sampled.draws.stored[0, 0], sampled.shortfall is None)
 
 
 def gibbs(
@@ -49,5 +50,5 @@ def gibbs(
     burn_in: Annotated[int, Ge(0)] = 200,
 ) -> Draws:
     """The textbook sampler, started at the normal scores and run for a fixed length."""
-    chain = Chain.start(Ordering.of(_levels(sample)), Prior.of(2, prior_df), rng, moves=False)
+    chain = Chain.start(Ordering.of(_levels(sample)), HoffModel.of(2, prior_df), rng, moves=False)
     return _posterior(chain.draw(burn_in + scans)[burn_in:, 0])

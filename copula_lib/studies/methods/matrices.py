@@ -11,19 +11,34 @@ from copula_lib.extended_rank.posterior import RankPosterior
 from copula_lib.frequentist.mixed import MixedCorrelation, mixed_correlation
 from copula_lib.numerics.checks import ConvergenceWarning
 
-_RHAT = 1.05  # the library's 1.01 cannot be told from noise at so small an effective size
+_RHAT = 1.1  # the library's 1.01 cannot be told from noise at so small an effective size
 
 
 def rank_likelihood(
     sample: Any,
     rng: np.random.Generator,
+    factors: Annotated[int, Gt(0)] | None = None,
+    sparse: bool = False,
     prior_df: Annotated[float, Gt(1)] | None = None,
-    ess: Annotated[float, Gt(0)] = 100,
+    ess: Annotated[float, Gt(0)] = 25,
 ) -> RankPosterior:
+    """One chain, until the slowest of all the correlations has an effective size of `ess`."""
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the status tells
         return fit.rank_likelihood(
-            sample, seed=rng, chains=1, prior_df=prior_df, rhat=_RHAT, ess=ess, progress=False
+            sample,
+            factors=factors,
+            sparse=sparse,
+            prior_df=prior_df,
+            seed=rng,
+            chains=1,
+            rhat=_RHAT,
+            ess=ess,
+            progress=False,
         )
+
+
+def hoff(sample: Any, rng: np.random.Generator, ess: Annotated[float, Gt(0)] = 25) -> RankPosterior:
+    return rank_likelihood(sample, rng, prior_df=np.shape(sample)[1] + 2, ess=ess)
 
 
 def pairwise(

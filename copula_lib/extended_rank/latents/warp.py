@@ -8,7 +8,7 @@ the knots then move at every scale without touching the column, and one pass app
 
 import numpy as np
 
-from copula_lib.extended_rank.gibbs import level_extreme
+from copula_lib.extended_rank.latents.gibbs import level_extreme
 from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.elementary import log
 from copula_lib.numerics.jit import formula, step

@@ -6,6 +6,7 @@ conditional means; both are divided by the conditional sd, so z ~ N(mean, 1) wit
 
 import numpy as np
 
+from copula_lib.extended_rank.latents.state import Cells
 from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.jit import formula, step
 from copula_lib.numerics.normal import UNBOUNDED
@@ -24,13 +25,13 @@ def level_extreme(z: Floats, starts: Integers, level: int, sign: float) -> float
 
 
 @step
-def redraw_levels(z: Floats, mean: Floats, starts: Integers, stream: Stream, work: Floats) -> None:
+def redraw_levels(cells: Cells, starts: Integers, stream: Stream) -> None:
     """Draw the even levels given the odd ones, then the odd given the even.
 
     Given its two neighbours a level's cells are independent, so each half is one vector draw.
     """
     levels = len(starts) - 1
-    lower, upper, centre, drawn = work[0], work[1], work[2], work[3]
+    z, mean, lower, upper, centre, drawn = cells
     for parity in range(2):
         count = np.uint64(0)
         for level in range(parity, levels, 2):

@@ -2,14 +2,15 @@
 
 Under strong dependence, or with a rare level, the latents of a coarse column pin the parameters
 they were drawn from. Keep only the smallest latent of each level, as that level's threshold: what
-remains is an ordered probit regression on the other columns, with those cases pinned to the cuts.
+remains is an ordered probit regression on the other variables, with those cases pinned to the cuts.
 """
 
 import numpy as np
 
+from copula_lib.extended_rank.latents.state import Cells, Manner, Regression
 from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.jit import kernel, step
-from copula_lib.numerics.linalg import add_multiple, cholesky, solve_lower, solve_upper
+from copula_lib.numerics.linalg import add_multiple, cholesky, multiply, solve_lower, solve_upper
 from copula_lib.numerics.normal import UNBOUNDED
 from copula_lib.numerics.probit import ordered_probit
 from copula_lib.numerics.stream import Stream, exponential, normal
@@ -19,32 +20,20 @@ from copula_lib.numerics.truncated import draw_truncated
 
 @step
 def _add_prior(
-    parameters: Floats, j: int, root: float, scale: Floats, gradient: Floats, information: Floats
+    parameters: Floats, others: int, regression: Regression, gradient: Floats, information: Floats
 ) -> float:
-    """The inverse-Wishart prior of the slopes b: sqrt(K[j,j]) S[j,-j] b - b' S[-j,-j] b / 2."""
-    others = len(scale) - 1
+    """The log prior of the slopes, with its gradient and curvature added to those given."""
     cuts = len(parameters) - others
     total = 0.0
     for k in range(others):
-        linear, quadratic = root * scale[j, k + (k >= j)], 0.0
+        linear, quadratic = regression.pull[k], 0.0
         for m in range(others):
-            entry = scale[k + (k >= j), m + (m >= j)]
+            entry = regression.curve[k, m]
             quadratic += entry * parameters[cuts + m]
             information[cuts + k, cuts + m] += entry
         gradient[cuts + k] += linear - quadratic
         total += parameters[cuts + k] * (linear - 0.5 * quadratic)
     return total
-
-
-@step
-def _set_slopes(precision: Floats, j: int, old: Floats, new: Floats) -> None:
-    """Change column j's regression; its residual variance and the other columns' law stay."""
-    root = np.sqrt(precision[j, j])
-    for k in range(len(new)):
-        row = k + (k >= j)
-        precision[j, row] = precision[row, j] = -new[k] * root
-        for m in range(len(new)):
-            precision[row, m + (m >= j)] += new[k] * new[m] - old[k] * old[m]
 
 
 @step
@@ -60,24 +49,21 @@ def _retained(information: Floats, slopes: Floats, mean: Floats) -> float:
 
 @kernel
 def collapse(
-    z: Floats,
-    mean: Floats,
+    cells: Cells,
     starts: Integers,
     rows: Integers,
-    j: int,
-    latent: Floats,
-    precision: Floats,
-    scale: Floats,
-    climbing: bool,
+    variables: Floats,
+    regression: Regression,
+    manner: Manner,
     stream: Stream,
-    work: Floats,
-) -> float:
+) -> tuple[bool, float]:
     """One Metropolis step from a Newton proposal; if it is taken, the latents are drawn afresh.
 
-    Returns the share of the latents' information on the slopes that the levels alone retain.
+    Returns whether it was, and the share of the latents' information on the slopes that the levels
+    alone retain.
     """
-    n, cuts, others = len(z), len(starts) - 2, len(latent) - 1
-    size, root = cuts + others, np.sqrt(precision[j, j])
+    n, cuts, others = starts[-1], len(starts) - 2, manner.movable
+    z, mean, size = cells.z[:n], cells.mean, cuts + others
     design, pinned = np.zeros((others, n)), np.empty(cuts, np.int64)
     current, proposed = np.zeros(size), np.zeros(size)
     for cut in range(cuts):
@@ -86,14 +72,22 @@ def collapse(
             if z[i] < current[cut]:
                 current[cut], pinned[cut] = z[i], i
     for k in range(others):
-        current[cuts + k] = -precision[j, k + (k >= j)] / root
-        source, predictor = latent[k + (k >= j)], design[k]
+        current[cuts + k] = regression.slopes[k]
+        source, predictor = variables[regression.sources[k]], design[k]
         for i in range(n):
             predictor[i] = source[rows[i]]
+    moved, offset = mean[:n], cells.centre[:0]  # the parts of the mean that can and cannot change
+    if others < len(regression.slopes):
+        moved, offset = cells.drawn[:n], cells.centre[:n]
+        multiply(moved, 0.0)
+        for k in range(others):
+            add_multiple(moved, current[cuts + k], design[k])
+        for i in range(n):
+            offset[i] = mean[i] - moved[i]
 
-    here, drift, factor = ordered_probit(design, starts, pinned, current)
-    retained = _retained(factor, current[cuts:], mean[:n])
-    here += _add_prior(current, j, root, scale, drift, factor)
+    here, drift, factor = ordered_probit(design, offset, starts, pinned, current)
+    retained = _retained(factor, current[cuts:], moved)
+    here += _add_prior(current, others, regression, drift, factor)
     forward = cholesky(factor)
     solve_lower(factor, drift)
     for k in range(size):
@@ -104,8 +98,8 @@ def collapse(
     for k in range(size):
         proposed[k] = current[k] + drift[k]
 
-    there, back, factor = ordered_probit(design, starts, pinned, proposed)
-    there += _add_prior(proposed, j, root, scale, back, factor)
+    there, back, factor = ordered_probit(design, offset, starts, pinned, proposed)
+    there += _add_prior(proposed, others, regression, back, factor)
     backward = cholesky(factor)
     solve_lower(factor, back)
     for k in range(size):
@@ -113,15 +107,15 @@ def collapse(
             back[k] += factor[m, k] * drift[m]
         backward -= 0.5 * back[k] * back[k]
     taken = there - here + backward - forward > -exponential(stream)
-    if not (taken or (climbing and there > here)):
-        return retained
+    if not (taken or (manner.climbing and there > here)):
+        return False, retained
 
-    _set_slopes(precision, j, current[cuts:], proposed[cuts:])
     for k in range(others):
+        regression.slopes[k] = proposed[cuts + k]
         add_multiple(mean[:n], drift[cuts + k], design[k])
         for i in range(n, len(mean)):
-            mean[i] += drift[cuts + k] * latent[k + (k >= j), rows[i]]
-    lower, upper = work[0], work[1]
+            mean[i] += drift[cuts + k] * variables[regression.sources[k], rows[i]]
+    lower, upper = cells.lower, cells.upper
     for level in range(cuts + 1):
         floor = proposed[level - 1] if level else -UNBOUNDED
         ceiling = proposed[level] if level < cuts else UNBOUNDED
@@ -130,4 +124,4 @@ def collapse(
     draw_truncated(lower, upper, mean, stream, z)
     for cut in range(cuts):
         z[pinned[cut]] = proposed[cut]
-    return retained
+    return True, retained

@@ -1,0 +1,1 @@
+"""Steps for the latents, given the regression of one column on the other rows. Any model fits."""

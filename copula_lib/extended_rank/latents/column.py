@@ -1,0 +1,88 @@
+"""Updates one column's latents by every move in turn. Each model's scan calls this."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from copula_lib.extended_rank.latents.collapse import collapse
+from copula_lib.extended_rank.latents.gibbs import redraw_levels
+from copula_lib.extended_rank.latents.state import Cells, Latents, Manner, Ordering, Regression
+from copula_lib.extended_rank.latents.warp import KNOT_ROWS, warp
+from copula_lib.numerics.arrays import Floats, Integers
+from copula_lib.numerics.jit import kernel, step
+from copula_lib.numerics.linalg import add_multiple
+from copula_lib.numerics.stream import fill_normal, uniform
+
+# Gibbs steps add little to the collapsed move, or to the warp of a long column without ties, so
+# such a column takes one only in this share of the scans.
+_GIBBS_SHARE, _PINNED_ROWS = 0.3, 40
+_STILL_COLLAPSED = 1e-9  # a column's entry must stay positive, however little is retained
+
+
+class Workspace(NamedTuple):
+    cells: Cells
+    knots: Floats
+
+
+@kernel
+def new_workspace(n: int) -> Workspace:
+    cells = Cells(np.zeros(n), np.zeros(n), np.zeros(n), np.zeros(n), np.zeros(n), np.zeros(n))
+    # Under sqrt(n) + 3 knots, and a normal for each of their moves at every reach.
+    return Workspace(cells, np.zeros((KNOT_ROWS, 3 * int(np.sqrt(n)) + 9)))
+
+
+@step
+def _gather(
+    column: Floats,
+    root: float,
+    variables: Floats,
+    regression: Regression,
+    rows: Integers,
+    cells: Cells,
+) -> None:
+    z, mean, by_row = cells.z, cells.mean, cells.lower
+    for i in range(len(rows)):
+        by_row[i] = 0.0
+    for k in range(len(regression.slopes)):
+        if regression.slopes[k] != 0.0:
+            add_multiple(by_row, regression.slopes[k], variables[regression.sources[k]])
+    for i in range(len(rows)):
+        z[i], mean[i] = column[rows[i]] * root, by_row[rows[i]]
+
+
+@kernel
+def update_column(
+    ordering: Ordering,
+    latents: Latents,
+    j: int,
+    root: float,
+    regression: Regression,
+    manner: Manner,
+    space: Workspace,
+) -> bool:
+    """Redraw column j, whose residual sd is 1 / root. Returns whether the slopes have changed.
+
+    If the column takes the collapsed move, its entry of `collapsed` is set to the information that
+    the move found retained.
+    """
+    variables, collapsed, stream = latents
+    rows, starts = ordering.rows[j], ordering.starts[ordering.offsets[j] : ordering.offsets[j + 1]]
+    column, seen = variables[len(variables) - len(collapsed) + j], starts[-1]
+    cells, changed = space.cells, False
+    z, mean = cells.z, cells.mean
+    _gather(column, root, variables, regression, rows, cells)
+    covered = collapsed[j] > 0.0 or len(starts) - 1 == seen >= _PINNED_ROWS
+    if not (manner.moves and covered) or uniform(stream) < _GIBBS_SHARE:
+        redraw_levels(cells, starts, stream)
+    if collapsed[j] > 0.0:
+        changed, retained = collapse(cells, starts, rows, variables, regression, manner, stream)
+        collapsed[j] = retained if retained > _STILL_COLLAPSED else _STILL_COLLAPSED
+    if manner.moves:
+        warp(z[:seen], mean, starts, ordering.level_at[j], manner.climbing, stream, space.knots)
+    # The moves above integrate the gaps out, so those are drawn last.
+    fill_normal(stream, z[seen:])
+    add_multiple(z[seen:], 1.0, mean[seen:])
+    sd = 1.0 / root
+    for i in range(len(rows)):
+        column[rows[i]] = z[i] * sd
+    return changed

@@ -1,0 +1,101 @@
+"""Hoff's model: the latents' covariance is inverse-Wishart, with a fixed prior."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from copula_lib.extended_rank.latents.column import new_workspace
+from copula_lib.extended_rank.latents.state import Latents, Manner, Ordering, new_regression
+from copula_lib.extended_rank.models.base import ECHO, Model
+from copula_lib.extended_rank.models.wishart import (
+    draw_precision,
+    factorise,
+    new_wishart,
+    rescale,
+    update_given_others,
+    whiten,
+    write_correlations,
+)
+from copula_lib.numerics.arrays import Floats
+from copula_lib.numerics.jit import kernel
+from copula_lib.numerics.linalg import gram
+
+
+class HoffParameters(NamedTuple):
+    precision: Floats
+
+
+@kernel
+def _scan(
+    ordering: Ordering,
+    latents: Latents,
+    precision: Floats,
+    df: float,
+    scale: Floats,
+    manner: Manner,
+    thin: int,
+    out: Floats,
+) -> None:
+    variables, stream = latents.variables, latents.stream
+    p, n = variables.shape
+    space, work, regression = new_workspace(n), new_wishart(p, p), new_regression(p - 1)
+    echo = ECHO if manner.moves and not manner.climbing else 0.0
+    for draw in out:
+        for _ in range(thin):
+            if manner.moves:
+                rescale(variables, precision, p, df, scale, stream)
+            gram(variables, work.scatter)
+            factorise(scale, manner.weight, work)
+            whiten(precision, work)
+            draw_precision(precision, df + manner.weight * n, echo, echo, stream, work)
+            for j in range(p):
+                update_given_others(
+                    ordering, latents, j, precision, scale, regression, manner, space
+                )
+        write_correlations(precision, 0, draw, work)
+
+
+@dataclass(frozen=True)
+class HoffModel(Model):
+    """V ~ inverse-Wishart(df, scale); in Hoff's notation df = n0 and scale = n0 S0."""
+
+    df: float
+    scale: Floats
+
+    name = "hoff"
+
+    @classmethod
+    def of(cls, p: int, df: float | None = None, centre: Any = None) -> "HoffModel":
+        df = p + 2.0 if df is None else float(df)
+        if not p - 1 < df < np.inf:
+            raise ValueError(f"prior_df must exceed {p - 1}, one less than the number of columns")
+        if centre is None:
+            return cls(p, df, df * np.eye(p))
+        centre = np.array(centre, dtype=float, order="C")
+        valid = centre.shape == (p, p) and np.isfinite(centre).all()
+        if not (valid and np.allclose(centre, centre.T) and np.linalg.eigvalsh(centre)[0] > 0):
+            raise ValueError(f"prior_scale must be a symmetric positive definite {p} x {p} matrix")
+        return cls(p, df, df * (centre + centre.T) / 2)
+
+    def __post_init__(self) -> None:
+        if self.scale.shape != (self.p, self.p):  # compiled code trusts it
+            raise ValueError("the prior's scale does not fit the columns")
+
+    @property
+    def label(self) -> str:
+        return "Hoff's prior"
+
+    def start(self, columns: Floats) -> HoffParameters:
+        return HoffParameters(np.eye(self.p))
+
+    def scan(
+        self,
+        ordering: Ordering,
+        latents: Latents,
+        parameters: HoffParameters,
+        manner: Manner,
+        thin: int,
+        out: Floats,
+    ) -> None:
+        _scan(ordering, latents, parameters.precision, self.df, self.scale, manner, thin, out)

@@ -1,0 +1,119 @@
+"""Simulation-based calibration: a truth drawn from the prior has a uniform rank among the draws.
+
+The priors are written here afresh, from docs/models.md.
+"""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from copula_lib.extended_rank.correlations import to_matrices
+from copula_lib.extended_rank.models.factor import FactorModel
+from copula_lib.extended_rank.models.hoff import HoffModel
+from copula_lib.extended_rank.models.learnt import LearntModel
+from copula_lib.extended_rank.models.sparse import SparseModel
+from tests.extended_rank.chains import start
+
+RUNS, DRAWS = 800, 9
+
+
+def sizes(p, factors, rng):
+    return np.exp(rng.uniform(np.log(0.6 / p), np.log(7), factors))
+
+
+def sparse_precision(p, chance, rng):
+    """By rejection: a determinant is at most the product of the diagonal."""
+    while True:
+        edges = np.triu(rng.random((p, p)) < (chance or rng.random()), 1) * rng.normal(0, 2, (p, p))
+        precision = edges + edges.T + np.diag(rng.chisquare(4, p))
+        values = np.linalg.eigvalsh(precision)
+        if values[0] > 0 and rng.random() < values.prod() / precision.diagonal().prod():
+            return precision
+
+
+def hoff_prior(model, rng):
+    return stats.invwishart.rvs(model.df, model.scale, random_state=rng), []
+
+
+def learnt_prior(model, rng):
+    p, own = model.p, sizes(model.p, model.factors, rng)
+    df = p - 1 + np.exp(rng.uniform(0, np.log(1 + p * (p - 1))))
+    centre = sparse_precision(p, 1 / (1 + p), rng)
+    residual = stats.invwishart.rvs(df, df * np.linalg.inv(centre), random_state=rng)
+    loadings = np.linalg.cholesky(residual) @ rng.normal(0, own, (p, len(own)))
+    return loadings @ loadings.T + residual, [df, own.max(), np.count_nonzero(centre)]
+
+
+def factor_prior(model, rng):
+    own, weights = sizes(model.p, model.factors, rng), rng.chisquare(3, (model.p, 1)) / 3
+    loadings = rng.normal(0, own / np.sqrt(weights))
+    return loadings @ loadings.T + np.eye(model.p), [own.max(), own.min(), weights[0, 0]]
+
+
+def sparse_prior(model, rng):
+    precision = sparse_precision(model.p, None, rng)
+    return np.linalg.inv(precision), [np.count_nonzero(precision)]
+
+
+PRIORS = {
+    "hoff": (hoff_prior, lambda state: []),
+    "learnt": (
+        learnt_prior,
+        lambda state: [*state.df, state.tightness.min() ** -0.5, np.count_nonzero(state.centre)],
+    ),
+    "factor": (
+        factor_prior,
+        lambda state: [*np.sort(state.tightness)[[0, -1]] ** -0.5, state.weights[0]],
+    ),
+    "sparse": (sparse_prior, lambda state: [np.count_nonzero(state.precision)]),
+}
+
+
+def observed(z, rng):
+    """Level counts are fixed beforehand, which makes the rank likelihood exact."""
+    n, p = z.shape
+    seen, table = n - n // 5, np.full(z.shape, np.nan)
+    at = np.arange(seen)
+    kinds = [at, at >= 2 * seen // 3, np.digitize(at, [3, seen // 2]), at.clip(seen // 3), at // 3]
+    for j in range(p):
+        rows = rng.permutation(n)[:seen]
+        table[rows[z[rows, j].argsort()], j] = kinds[j % 5]
+    return table
+
+
+def features(matrix, own):
+    """Rounded, so that a correlation of exactly zero ties with its like."""
+    return np.round([*matrix[0, 1:4], matrix[-2, -1], np.linalg.slogdet(matrix)[1], *own], 9)
+
+
+@pytest.mark.parametrize(
+    ("model", "n"),
+    [
+        (HoffModel.of(2), 60),
+        (HoffModel.of(4), 60),
+        (LearntModel(2), 30),
+        (LearntModel(4), 40),
+        (LearntModel(8), 20),  # two factors, and too few rows to collapse on every slope
+        (FactorModel(5, 2), 30),
+        (SparseModel(4), 30),
+    ],
+    ids=lambda each: f"{each.name}, p={each.p}" if hasattr(each, "p") else f"n={each}",
+)
+@pytest.mark.slow
+def test_ranks_are_uniform_with_ties_and_gaps(model, n):
+    rng, (prior, state_of), ranks = np.random.default_rng(2), PRIORS[model.name], []
+    for _ in range(RUNS):
+        covariance, own = prior(model, rng)
+        sd = np.sqrt(covariance.diagonal())
+        matrix = covariance / np.outer(sd, sd)
+        z = rng.standard_normal((n, model.p)) @ np.linalg.cholesky(matrix).T
+        chain = start(observed(z, rng), model, rng, collapse=True)
+        chain.draw(1, thin=100)
+        values = [features(matrix, own)]
+        for _ in range(DRAWS):
+            pairs = model.correlations(chain.draw(1, thin=40).T[:, None]).pairs(slice(None))
+            values.append(features(to_matrices(pairs.ravel(), model.p), state_of(chain.parameters)))
+        values = np.array(values) + 1e-11 * rng.random(np.shape(values))
+        ranks.append((values[1:] < values[0]).sum(axis=0))
+    counts = [np.bincount(each, minlength=DRAWS + 1) for each in np.transpose(ranks)]
+    assert stats.chisquare(counts, axis=1).pvalue.min() > 0.001, counts
