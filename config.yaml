@@ -108,22 +108,38 @@ unconditional:
 
 # Any other study: a design, a grid and methods. See docs/own-study.md.
 studies:
-  matrix:                     # the rank likelihood against pairwise estimates, on mixed columns
+  matrix:                     # whole matrices of mixed columns
     design: matrix
     grid:
-      - {n: [100, 500], p: 6, rho: 0.5, outliers: [0, 0.05], gaps: 0, mechanism: mcar}
-      - {n: [100, 500], p: 6, rho: 0.5, outliers: 0, gaps: 0.3, mechanism: [mcar, mar]}
-    replicates: 200
-    methods: [rank_likelihood, pairwise, pairwise_normal]
-    each_estimand: false      # the summary pools the 15 correlations
+      # Six columns: the rank likelihood against pairwise estimates.
+      - {n: [100, 500], p: 6, rho: 0.5, structure: equal, outliers: [0, 0.05], gaps: 0, mechanism: mcar}
+      - {n: [100, 500], p: 6, rho: 0.5, structure: equal, outliers: 0, gaps: 0.3, mechanism: [mcar, mar]}
+      # Many columns: its models against each other.
+      - {n: 100, p: 30, rho: 0.7, structure: [equal, blocks, chain, pairs], outliers: 0, gaps: 0, mechanism: mcar}
+      - {n: 100, p: 30, rho: 0.6, structure: nested, outliers: 0, gaps: 0, mechanism: mcar}
+      - {n: 100, p: 30, rho: 0, structure: equal, outliers: 0, gaps: 0, mechanism: mcar}
+      - {n: 150, p: 56, rho: 0.5, structure: equal, outliers: 0, gaps: 0, mechanism: mcar}
+    replicates: 100
+    methods:
+      - rank_likelihood
+      - hoff
+      - {name: factors, options: {factors: 5}, where: {p: [30, 56]}}
+      - {name: sparse, where: {p: 30}}
+      - {name: pairwise, where: {p: 6}}
+      - {name: pairwise_normal, where: {p: 6}}
+    each_estimand: false      # the summary pools a matrix's correlations
     labels:
       outliers: {0: no outliers, 0.05: 5% outliers}
       gaps: {0: no gaps, 0.3: 30% gaps}
       mechanism: {mcar: MCAR, mar: MAR}
-    key_labels: {rho: ρ, outliers: Outliers, gaps: Gaps, mechanism: Mechanism}
+    key_labels: {rho: ρ, structure: Structure, outliers: Outliers, gaps: Gaps, mechanism: Mechanism}
     figures:
-      - {kind: overview, measures: [bias, rmse, coverage], columns: n, optional: true}
-      - {kind: differences, measures: mse, x: n, optional: true}
+      - {kind: overview, measures: [bias, rmse, coverage], where: {p: 6}, columns: n, optional: true,
+         methods: [rank_likelihood, hoff, pairwise, pairwise_normal]}
+      - {kind: overview, name: models, measures: [bias, rmse, coverage], without: {p: 6}, optional: true,
+         methods: [rank_likelihood, hoff, factors, sparse], y: [structure, rho, p, n]}
+      - {kind: differences, measures: mse, where: {p: 6}, x: n, optional: true,
+         methods: [rank_likelihood, hoff, pairwise, pairwise_normal]}
   robustness:                 # the averaged fit, on what it was not built for
     design: comparison
     description: >-

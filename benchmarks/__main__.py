@@ -10,6 +10,7 @@ for library in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
 
 PARTS = (
     "peers",
+    "models",
     "operations",
     "scaling",
     "workflow",

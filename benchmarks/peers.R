@@ -19,6 +19,17 @@ work <- switch(case,
     fit <- bdgraph(data, method = "gcgm", iter = scans, cores = 1, verbose = FALSE)
     pairs(cov2cor(solve(fit$K_hat)))
   },
+  "BDgraph:simulate" = function() {  # here SCANS is the seed
+    set.seed(scans)
+    simulated <- bdgraph.sim(p = 30, n = 500, type = "mixed", prob = 0.1)
+    rbind(unclass(simulated$G), simulated$data)
+  },
+  "BDgraph:select" = function() select(bdgraph(data, method = "gcgm", cores = 1, verbose = FALSE)),
+  "bfa" = function() {  # and here the number of factors
+    set.seed(1)
+    capture.output(fit <- suppressWarnings(bfa_copula(~ ., data = data, num.factor = scans)))
+    fit
+  },
   "polycor:polyserial" = function() polyserial(data[[1]], data[[2]], ML = TRUE, std.err = TRUE)$rho,
   "polycor:polychor" = function() polychor(data[[1]], data[[2]], ML = TRUE, std.err = TRUE)$rho,
   "lavaan" = function() pairs(lavCor(data, ordered = names(data))),
@@ -27,12 +38,14 @@ work <- switch(case,
     gamBiCopPredict(fit, data.frame(x = (1:50 - 0.5) / 50), target = "tau", alpha = 0.95)$tau
   }
 )
-if (case != "sbgcop") invisible(work())
+once <- case %in% c("sbgcop", "bfa", "BDgraph:simulate", "BDgraph:select")
+if (!once) invisible(work())
 times <- c()
-while (length(times) < (if (case == "sbgcop") 1 else 3) || sum(times) < 1) {
+while (length(times) < (if (once) 1 else 3) || (!once && sum(times) < 1)) {
   began <- Sys.time()
   answer <- work()
   times <- c(times, as.numeric(Sys.time() - began, units = "secs"))
 }
+if (case == "bfa") answer <- t(apply(cor_samp(answer), 3, pairs))
 write.csv(as.matrix(answer), arguments[3], row.names = FALSE)
 cat(median(times), as.character(packageVersion(package)))

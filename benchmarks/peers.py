@@ -67,7 +67,9 @@ def sampler(table: Any, scans: int, burn_in: int) -> Outcome:
     peer, seconds, draws = in_r("sbgcop", table, burn_in + scans)
     theirs = draws.T.reshape(-1, 4, burn_in + scans)[:, :, burn_in:]
     seconds *= scans / (burn_in + scans)
-    our_seconds, posterior = median_seconds(lambda: cl.rank_likelihood(table, seed=1, draws=scans))
+    our_seconds, posterior = median_seconds(
+        partial(cl.rank_likelihood, table, prior_df=table.shape[1] + 2, seed=1, draws=scans)
+    )
     ours = posterior.pairs
     (_, their_bulk, their_tail), (_, bulk, tail) = diagnose(theirs), diagnose(ours)
     gap = (np.abs(theirs.mean(axis=(1, 2)) - ours.mean(axis=(1, 2))) / ours.std(axis=(1, 2))).max()

@@ -53,10 +53,8 @@ def rounded(value: float) -> str:
     return f"{float(f'{value:.3g}'):,.10g}"
 
 
-def mixed_table(n: int, p: int, missing: float = 0.1) -> pd.DataFrame:
-    """Continuous, binary, five-level, count and zero-inflated columns in turn, with gaps."""
-    rng = np.random.default_rng([n, p])
-    z = np.sqrt(0.4) * rng.standard_normal((n, 1)) + np.sqrt(0.6) * rng.standard_normal((n, p))
+def coarsened(z: np.ndarray) -> pd.DataFrame:
+    """Standard normals as continuous, binary, five-level, count and zero-inflated columns in turn."""
     kinds = [
         lambda z: z,
         lambda z: z > 0.5,
@@ -64,8 +62,14 @@ def mixed_table(n: int, p: int, missing: float = 0.1) -> pd.DataFrame:
         lambda z: np.floor(np.exp(z + 1)),
         lambda z: np.maximum(z, 0),
     ]
-    table = pd.DataFrame({f"v{j}": kinds[j % 5](z[:, j]) for j in range(p)}, dtype=float)
-    return table.mask(rng.random((n, p)) < missing)
+    return pd.DataFrame({f"v{j}": kinds[j % 5](each) for j, each in enumerate(z.T)}, dtype=float)
+
+
+def mixed_table(n: int, p: int, missing: float = 0.1) -> pd.DataFrame:
+    """With every latent correlation 0.4, and gaps."""
+    rng = np.random.default_rng([n, p])
+    z = np.sqrt(0.4) * rng.standard_normal((n, 1)) + np.sqrt(0.6) * rng.standard_normal((n, p))
+    return coarsened(z).mask(rng.random((n, p)) < missing)
 
 
 def curve_sample(n: int) -> np.ndarray:

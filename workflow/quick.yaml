@@ -19,7 +19,10 @@ unconditional:
   n: [50, 100]
 studies:
   matrix:
-    replicates: 10
+    replicates: 3
+    grid:
+      - {n: [100, 500], p: 6, rho: 0.5, structure: equal, outliers: 0, gaps: [0, 0.3], mechanism: mar}
+      - {n: 100, p: 30, rho: 0.7, structure: [equal, chain], outliers: 0, gaps: 0, mechanism: mcar}
   robustness:
     replicates: 5
 survey:

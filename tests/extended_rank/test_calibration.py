@@ -102,16 +102,17 @@ def features(matrix, own):
 @pytest.mark.slow
 def test_ranks_are_uniform_with_ties_and_gaps(model, n):
     rng, (prior, state_of), ranks = np.random.default_rng(2), PRIORS[model.name], []
-    for _ in range(RUNS):
+    spacing = 120 if model.p > 5 else 40  # df moves slowly among many columns and few rows
+    for _ in range(RUNS * 40 // spacing):
         covariance, own = prior(model, rng)
         sd = np.sqrt(covariance.diagonal())
         matrix = covariance / np.outer(sd, sd)
         z = rng.standard_normal((n, model.p)) @ np.linalg.cholesky(matrix).T
         chain = start(observed(z, rng), model, rng, collapse=True)
-        chain.draw(1, thin=100)
+        chain.draw(1, thin=2 * spacing)
         values = [features(matrix, own)]
         for _ in range(DRAWS):
-            pairs = model.correlations(chain.draw(1, thin=40).T[:, None]).pairs(slice(None))
+            pairs = model.correlations(chain.draw(1, thin=spacing).T[:, None]).pairs(slice(None))
             values.append(features(to_matrices(pairs.ravel(), model.p), state_of(chain.parameters)))
         values = np.array(values) + 1e-11 * rng.random(np.shape(values))
         ranks.append((values[1:] < values[0]).sum(axis=0))

@@ -12,7 +12,8 @@ from scipy.linalg import eigh
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.jit import formula, kernel, step
 from copula_lib.numerics.linalg import add_multiple, cholesky, multiply
-from copula_lib.numerics.stream import Stream, chi_square, fill_normal, normal
+from copula_lib.numerics.slice import slice_step
+from copula_lib.numerics.stream import Stream, chi_square, fill_normal, normal, uniform
 
 # A size is uniform on the log scale. At the largest, a factor gives correlations near 0.98. The
 # least is this over the number of columns, at which the factor adds next to nothing to all of them.
@@ -96,8 +97,36 @@ def _add_row_and_column(matrix: Floats, target: int, amount: float, source: int)
 
 
 @step
+def _shear(variables: Floats, a: int, b: int, amount: float, work: Scores) -> None:
+    """Scores a += amount x scores b, and loadings b -= amount x loadings a."""
+    add_multiple(variables[a], amount, variables[b])
+    add_multiple(work.turn[b], -amount, work.turn[a])
+    _add_row_and_column(work.scatter, a, amount, b)
+    _add_row_and_column(work.strength, b, -amount, a)
+
+
+@formula
+def _log_angle_density(angle: float, given: tuple[float, float]) -> float:
+    return given[0] * np.cos(2.0 * angle) + given[1] * np.sin(2.0 * angle)
+
+
+@step
+def _rotate(
+    variables: Floats, a: int, b: int, tightness: Floats, stream: Stream, work: Scores
+) -> None:
+    """Only the loadings' prior notices a rotation, and hardly so if the two sizes are alike."""
+    strength, gap = work.strength, tightness[b] - tightness[a]
+    given = gap * (strength[a, a] - strength[b, b]) / 4.0, gap * strength[a, b] / 2.0
+    low = -0.5 * np.pi * uniform(stream)
+    angle = slice_step(_log_angle_density, given, 0.0, (low, low + 0.5 * np.pi), stream)
+    _shear(variables, a, b, np.tan(angle / 2.0), work)  # three shears make a rotation
+    _shear(variables, b, a, -np.sin(angle), work)
+    _shear(variables, a, b, np.tan(angle / 2.0), work)
+
+
+@step
 def turn_factors(variables: Floats, tightness: Floats, stream: Stream, work: Scores) -> None:
-    """Shear and stretch the scores, and undo that in the loadings, so that the fit stays.
+    """Rotate, shear and stretch the scores, and undo that in the loadings, so that the fit stays.
 
     Many columns pin the scores to the loadings, and only these moves let the scores' own
     covariance, and so the correlations, vary as they should. The caller sets `scatter` and
@@ -110,14 +139,12 @@ def turn_factors(variables: Floats, tightness: Floats, stream: Stream, work: Sco
             turn[a, b] = a == b
     for a in range(factors):
         for b in range(factors):
-            if a != b:  # scores a += shear x scores b, and loadings b -= shear x loadings a
+            if a < b:
+                _rotate(variables, a, b, tightness, stream, work)
+            if a != b:
                 curve = scatter[b, b] + tightness[b] * strength[a, a]
                 pull = tightness[b] * strength[a, b] - scatter[a, b]
-                shear = pull / curve + normal(stream) / np.sqrt(curve)
-                add_multiple(variables[a], shear, variables[b])
-                add_multiple(turn[b], -shear, turn[a])
-                _add_row_and_column(scatter, a, shear, b)
-                _add_row_and_column(strength, b, -shear, a)
+                _shear(variables, a, b, pull / curve + normal(stream) / np.sqrt(curve), work)
     low, high = log_tightness_range(len(variables) - factors)
     for a in range(factors):  # the size follows the loadings, so only its range can object
         square = chi_square(stream, n) / scatter[a, a]
