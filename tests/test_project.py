@@ -17,6 +17,7 @@ PAGES = [
     "README.md",
     "docs/library.md",
     "docs/survey.md",
+    "docs/models.md",
     "docs/conditional.md",
     "docs/averaged.md",
 ]

@@ -9,6 +9,7 @@ from copula_lib.extended_rank.chain import Chain
 from copula_lib.extended_rank.correlations import Correlations
 from copula_lib.extended_rank.latents.state import Ordering
 from copula_lib.extended_rank.models.base import Model
+from copula_lib.extended_rank.modes import leave_lesser_modes
 from copula_lib.extended_rank.runner import Runner, running
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.diagnostics import diagnose, mean_size
@@ -85,8 +86,14 @@ def _until_reached(runner: Runner, goal: Goal) -> tuple[Floats, int, Shortfall |
         else:
             growth = 0.5
         apart = (shortfall.rhat or 1) > _APART
-        if apart and first.model.has_modes and scans >= _PATIENCE and not goal.max_scans:
-            return draws, thin, shortfall
+        if apart and first.model.has_modes:
+            if scans + _FIRST_DRAWS < cap and leave_lesser_modes(runner.chains, draws):
+                runner.skip(goal.warm_up, "Warming up")
+                draws, thin = runner.draw(_FIRST_DRAWS), 1
+                scans += goal.warm_up + _FIRST_DRAWS
+                continue
+            if scans >= _PATIENCE and not goal.max_scans:
+                return draws, thin, shortfall
         # A longer run deserves a longer warm-up, and all the more if the chains still disagree.
         count = draws.shape[2]
         draws = draws[:, :, count // (4 if apart else 20) :]
@@ -111,6 +118,9 @@ def run_chains(
     states = [Chain.start(ordering, model, rng) for _ in range(chains)]
     with running(states, threads, progress) as runner:
         runner.warm_up(goal.warm_up)
+        if model.has_modes and chains > 1:
+            leave_lesser_modes(states, runner.draw(goal.warm_up, label="Warming up"))
+            runner.skip(goal.warm_up // 2, "Warming up")
         if goal.draws:
             draws = model.correlations(runner.draw(goal.draws))
             return Sampled(draws, 1, states, _shortfall(draws, goal))

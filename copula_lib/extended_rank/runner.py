@@ -1,7 +1,7 @@
 """Runs chains side by side on threads, in slices short enough for Ctrl-C and a progress bar."""
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ _SLICE_SECONDS = 0.1
 class Runner:
     """Each chain owns its random stream, so neither threads nor slices change the draws."""
 
-    chains: Sequence[Chain]
+    chains: list[Chain]
     map: Callable[..., Iterator[Any]]  # over the chains
     bar: Any  # a rich Progress with one task, or None
 
@@ -56,7 +56,7 @@ class Runner:
 
 @contextmanager
 def running(
-    chains: Sequence[Chain], threads: int | None = None, progress: bool | None = None
+    chains: list[Chain], threads: int | None = None, progress: bool | None = None
 ) -> Iterator[Runner]:
     """By default, on numba's number of threads, with a bar if standard error is a terminal."""
     with ExitStack() as stack:

@@ -68,6 +68,22 @@ def test_fit_prints_what_the_library_gives(run):
     assert "Took as ordinal: DEG" in notes
 
 
+def test_fit_offers_the_factor_model_and_the_sparse_graph(run, tmp_path):
+    survey, arguments = cl.read_table(SURVEY), ("fit", SURVEY, "--seed", 1, "--format", "csv")
+    status, out, _ = run(*arguments, "--factors", 2, "--out", "factors")
+    loadings = cl.rank_likelihood(survey, factors=2, seed=1).loadings()
+    assert status == 0 and pd.read_csv(io.StringIO(out))["mean"].tolist() == pytest.approx(
+        loadings["mean"].tolist()
+    )
+    assert pd.read_csv("factors/scores.csv").shape == (1002, 5)
+    assert (tmp_path / "factors/loadings.png").exists()
+    out = run(*arguments, "--sparse", "--show", "graph", "--false-discovery-rate", 0.001)[1]
+    graph = cl.rank_likelihood(survey, sparse=True, seed=1).graph(false_discovery_rate=0.001)
+    edges = pd.read_csv(io.StringIO(out))
+    assert list(zip(edges["row"], edges["col"], strict=True)) == list(graph.edges)
+    assert edges["probability"].min() > 0.98
+
+
 def test_out_keeps_odd_names_as_text_and_overwrites_nothing_unasked(run, tmp_path):
     names = ["=cost in $ per $", r"_größe \frac 5%", "<b>a & b"]
     cl.dataset("gss1994").iloc[:200, :3].set_axis(names, axis=1).to_csv("odd.csv", index=False)
@@ -134,6 +150,9 @@ def test_simulate_prints_the_librarys_sample(run):
         ("fit d.csv --skip-rows two", "--skip-rows takes row numbers"),
         ("fit d.csv --method mixed --show partial_correlation", "needs --method rank"),
         ("fit d.csv --method mixed --chains 4", "--chains needs --method rank"),
+        ("fit d.csv --show scores", "needs --factors"),
+        ("fit d.csv --method mixed --sparse", "needs --method rank"),
+        ("fit d.csv --false-discovery-rate 0.1", "needs --show graph"),
         ("fit d.csv --method mixed --level 0.9", "add --show pairs"),
         ("fit d.csv --ordinal a", "--ordinal needs --method mixed"),
         ("simulate --rho 1.5 --seed 1", "(-1, 1)"),

@@ -96,6 +96,13 @@ def test_the_scree_counts_the_factors_whatever_was_fitted(two_factors, factors):
     assert ("The data support 2 factors" in repr(posterior)) == (factors != 2)
 
 
+def test_chains_leave_a_lesser_mode():
+    """One factor can be the survey's age and children, or its schooling."""
+    fits = [cl.rank_likelihood(cl.dataset("gss1994"), factors=1, seed=seed) for seed in range(3)]
+    assert all(fit.converged and fit.suggested_factors > 1 for fit in fits)
+    assert np.ptp([fit.loading_matrix for fit in fits], axis=0).max() < 0.02
+
+
 def test_the_loadings_plot_goes_by_labels(two_factors):
     table = two_factors[0].loadings()
     figure = plots.loadings(table.sample(frac=1, random_state=1))

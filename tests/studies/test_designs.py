@@ -53,7 +53,7 @@ def test_the_true_spearmans_rho():
     assert truth == pytest.approx(6 / np.pi * np.arcsin(0.45), abs=1e-7)
 
 
-@pytest.mark.parametrize("structure", ["equal", "chain", "blocks"])
+@pytest.mark.parametrize("structure", ["equal", "chain", "blocks", "nested", "pairs"])
 def test_a_matrixs_sample_has_its_truth(structure):
     cell = {"p": 10, "rho": 0.6, "structure": structure}
     fit = cl.mixed_correlation(matrix.draw(np.random.default_rng(1), 5000, gaps=0.1, **cell))
