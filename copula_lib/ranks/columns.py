@@ -6,7 +6,7 @@ pandas is imported only for input that is not a plain numeric array, which keeps
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Number
 from typing import TYPE_CHECKING, Any
 
@@ -38,6 +38,7 @@ class Column:
     values: Floats
     labels: tuple[Any, ...] | None = None
     epoch: Any = None  # for dates and durations, the value from which seconds are counted
+    ordered: bool = True  # if not, the codes only tell the labels apart
 
     def __post_init__(self) -> None:
         if not self.values.flags.carray:  # any other layout would be compiled for all over again
@@ -46,8 +47,8 @@ class Column:
 
     @property
     def coding(self) -> str:
-        """How labels were ordered, such as "no < yes"; empty for numbers."""
-        return " < ".join(map(str, self.labels or ()))
+        """How labels were ordered, such as "no < yes"; empty for numbers or without an order."""
+        return " < ".join(map(str, self.labels or ())) if self.ordered else ""
 
 
 class UnorderedTextError(ValueError):
@@ -58,15 +59,21 @@ class UnorderedTextError(ValueError):
         shown = ", ".join(map(repr, self.levels[:6])) + (", ..." if len(levels) > 6 else "")
         cause = f"column {column!r} holds text with {len(levels)} levels and no order ({shown})"
         self.for_command_line = (
-            f"{cause}; state it with --order '{column}=lowest,...,highest', or --exclude the column"
+            f"{cause}; state it with --order '{column}=lowest,...,highest', adjust for it with "
+            f"--covariates '{column}', or --exclude the column"
         )
         super().__init__(
             f"{cause}; state it with order={{{column!r}: [lowest, ..., highest]}} or with "
-            "pandas.Categorical(..., ordered=True), or leave the column out"
+            "pandas.Categorical(..., ordered=True), adjust for it with "
+            f"rank_likelihood(table, covariates=[{column!r}]), or leave the column out"
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.column, self.levels)
+
+
+def _alphabetical(label: Any) -> tuple[str, str]:
+    return str(label).casefold(), str(label)
 
 
 def _coded(series: pd.Series, name: Hashable, labels: Sequence[Any]) -> Column:
@@ -116,9 +123,7 @@ def _from_series(series: pd.Series, name: Hashable, order: Sequence[Any] | None)
         return _coded(series, name, evident)
     if isinstance(series.dtype, pd.CategoricalDtype):
         return _coded(series, name, [label for label in series.dtype.categories if label in levels])
-    return _coded(
-        series, name, sorted(levels, key=lambda level: (str(level).casefold(), str(level)))
-    )
+    return _coded(series, name, sorted(levels, key=_alphabetical))
 
 
 def as_series(data: Any, name: Hashable) -> pd.Series:
@@ -148,6 +153,22 @@ def as_column(data: Any, name: Hashable, order: Sequence[Any] | None = None) -> 
     if column.low == -np.inf or column.high == np.inf:
         raise ValueError(f"column {column.name!r} holds an infinite value")
     return column
+
+
+def as_covariate(data: Any, name: Hashable, order: Sequence[Any] | None = None) -> Column:
+    """`as_column`, but text and pandas' categories need no order. Two levels of text get one."""
+    import pandas as pd
+
+    series = as_series(data, name)
+    if order is None and isinstance(series.dtype, pd.CategoricalDtype) and not series.dtype.ordered:
+        labels = series.cat.remove_unused_categories().cat.categories.tolist()
+        if len(labels) > 2:
+            return replace(_coded(series, series.name, labels), ordered=False)
+    try:
+        return as_column(series, name, order)
+    except UnorderedTextError as error:
+        labels = sorted(error.levels, key=_alphabetical)
+        return replace(_coded(series, series.name, labels), ordered=False)
 
 
 def coded_like(points: Any, name: Hashable, labels: Sequence[Any] | None, epoch: Any) -> Floats:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from copula_lib.ranks.columns import Column, as_column, as_series, require_variation
+from copula_lib.ranks.columns import Column, as_column, as_covariate, as_series, require_variation
 
 # A mapping from columns to their levels, lowest first; or one list, for each column that it fits.
 Order = Mapping[Any, Sequence[Any]] | Sequence[Any]
@@ -79,14 +79,19 @@ def _orders(variables: Variables, order: Order) -> list[Sequence[Any] | None]:
     return [order if fit else None for fit in fits]
 
 
-def as_columns(variables: Variables, order: Order | None = None) -> list[Column]:
-    """Variables that were measured on the same rows, as checked numbers with NaN for gaps."""
+def as_columns(
+    variables: Variables, order: Order | None = None, covariates: int = 0
+) -> list[Column]:
+    """Variables that were measured on the same rows, as checked numbers with NaN for gaps.
+
+    The last `covariates` of them may be unordered.
+    """
     variables = aligned(variables)
-    if order is None:
-        columns = [as_column(data, name) for name, data in variables]
-    else:
-        stated = zip(variables, _orders(variables, order), strict=True)
-        columns = [as_column(data, name, levels) for (name, data), levels in stated]
+    orders = [None] * len(variables) if order is None else _orders(variables, order)
+    columns = [
+        (as_column if k < len(variables) - covariates else as_covariate)(data, name, orders[k])
+        for k, (name, data) in enumerate(variables)
+    ]
     if len({len(column.values) for column in columns}) > 1:
         lengths = ", ".join(f"{column.name!r} has {len(column.values)}" for column in columns)
         raise ValueError(f"the columns differ in length: {lengths}")
@@ -94,10 +99,10 @@ def as_columns(variables: Variables, order: Order | None = None) -> list[Column]
 
 
 def complete_rows(
-    variables: Variables, least: int = 2, order: Order | None = None
+    variables: Variables, least: int = 2, order: Order | None = None, covariates: int = 0
 ) -> tuple[list[Column], int]:
     """`as_columns` without the rows that have a gap; and how many did."""
-    columns = as_columns(variables, order)
+    columns = as_columns(variables, order, covariates)
     rows = len(columns[0].values)
     if any(column.gaps for column in columns):
         gaps = np.isnan([column.values for column in columns]).any(axis=0)
@@ -117,4 +122,4 @@ def complete_rows(
 
 def codings(columns: Sequence[Column]) -> dict[Hashable, str]:
     """How each column of labels was ordered."""
-    return {column.name: column.coding for column in columns if column.labels}
+    return {column.name: column.coding for column in columns if column.coding}
