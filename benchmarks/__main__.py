@@ -11,6 +11,7 @@ for library in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
 PARTS = (
     "peers",
     "models",
+    "surveys",
     "operations",
     "scaling",
     "workflow",

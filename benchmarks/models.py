@@ -13,15 +13,11 @@ import pandas as pd
 
 import copula_lib as cl
 from benchmarks.peers import Skipped, in_r
-from benchmarks.timing import coarsened, duration, median_seconds, process_cost, rounded
+from benchmarks.timing import coarsened, duration, median_seconds, process_cost, rounded, verdict
 from copula_lib.numerics.diagnostics import diagnose
 
 Rows = Iterator[list[str]]
 _GRAPHS, _SHORT_RUN = 10, 400
-
-
-def _verdict(target: str, met: Any) -> str:
-    return target + " **missed**" * (not met)
 
 
 def factor_table(n: int, p: int, factors: int) -> pd.DataFrame:
@@ -44,12 +40,12 @@ def survey() -> Rows:
         "Default prior, survey: an effective draw",
         duration(ours),
         f"Hoff's prior, {duration(hoffs)}: {ours / hoffs:.2f} times its cost",
-        _verdict("1.5 or less", ours <= 1.5 * hoffs),
+        verdict("1.5 or less", ours <= 1.5 * hoffs),
     ]
 
 
 def factors() -> Rows:
-    """bfa's default run, with its burn-in free. Its posterior differs, so only the means are checked."""
+    """bfa's default run, with its burn-in free. Its posterior differs, so only means are checked."""
     table = factor_table(500, 30, 3)
     peer, seconds, draws = in_r("bfa", table, 3)
     theirs = seconds * 10 / 11 / np.median(diagnose(draws.T[:, None])[1])
@@ -61,7 +57,7 @@ def factors() -> Rows:
         "3 factors, 500 x 30: an effective draw",
         duration(ours),
         f"{peer}, {duration(theirs)}: {rounded(theirs / ours)}x",
-        _verdict("200x", theirs >= 200 * ours),
+        verdict("200x", theirs >= 200 * ours),
     ]
 
 
@@ -113,7 +109,9 @@ def graphs() -> Rows:
                 f"Sparse graph, 500 x 30, {kind}, {run}",
                 f"F1 {ours:.3f}, {duration(spent)}",
                 f"{peer}: F1 {theirs:.3f}, {duration(seconds)}: {rounded(seconds / spent)}x",
-                f"{_verdict('F1 as high', ours >= theirs)}; {_verdict('10x', seconds >= 10 * spent)}",
+                "; ".join(
+                    map(verdict, ("F1 as high", "10x"), (ours >= theirs, seconds >= 10 * spent))
+                ),
             ]
 
 
@@ -126,7 +124,7 @@ def wide() -> Rows:
         "5 factors, 1,000 x 2,000: until converged, with the loadings (2 threads)",
         f"{duration(many)}, {megabytes:,.0f} MB",
         f"500 columns, {duration(few)}: {many / few:.1f} times as long",
-        _verdict("2 GB; about 4 times", megabytes < 2000 and many < 5 * few),
+        verdict("2 GB; about 4 times", megabytes < 2000 and many < 5 * few),
     ]
 
 

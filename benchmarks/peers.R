@@ -25,6 +25,9 @@ work <- switch(case,
     rbind(unclass(simulated$G), simulated$data)
   },
   "BDgraph:select" = function() select(bdgraph(data, method = "gcgm", cores = 1, verbose = FALSE)),
+  "mice" = function() {  # here, the number of completed tables
+    as.matrix(complete(mice(data, m = scans, seed = 1, printFlag = FALSE), "long")[-(1:2)])
+  },
   "bfa" = function() {  # and here the number of factors
     set.seed(1)
     capture.output(fit <- suppressWarnings(bfa_copula(~ ., data = data, num.factor = scans)))
@@ -38,7 +41,7 @@ work <- switch(case,
     gamBiCopPredict(fit, data.frame(x = (1:50 - 0.5) / 50), target = "tau", alpha = 0.95)$tau
   }
 )
-once <- case %in% c("sbgcop", "bfa", "BDgraph:simulate", "BDgraph:select")
+once <- case %in% c("sbgcop", "bfa", "mice", "BDgraph:simulate", "BDgraph:select")
 if (!once) invisible(work())
 times <- c()
 while (length(times) < (if (once) 1 else 3) || (!once && sum(times) < 1)) {

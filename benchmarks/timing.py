@@ -53,8 +53,12 @@ def rounded(value: float) -> str:
     return f"{float(f'{value:.3g}'):,.10g}"
 
 
+def verdict(target: str, met: Any) -> str:
+    return target + " **missed**" * (not met)
+
+
 def coarsened(z: np.ndarray) -> pd.DataFrame:
-    """Standard normals as continuous, binary, five-level, count and zero-inflated columns in turn."""
+    """Normals as continuous, binary, five-level, count and zero-inflated columns in turn."""
     kinds = [
         lambda z: z,
         lambda z: z > 0.5,

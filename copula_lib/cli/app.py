@@ -13,6 +13,7 @@ from typer import Argument, Context, Option
 
 import copula_lib
 from copula_lib.cli import options as shared
+from copula_lib.cli.fit_options import Show, refuse_unused
 from copula_lib.cli.options import listed
 
 app = typer.Typer(
@@ -41,44 +42,6 @@ def _options(
     pass
 
 
-# The options of `fit` that belong to one method, and what --show needs for each of its own tables.
-_OPTIONS_OF = {
-    "rank": ["factors", "sparse", "prior_df", "chains", "draws", "false_discovery_rate"],
-    "mixed": ["margins", "ordinal", "continuous"],
-}
-_SHOW_NEEDS = {
-    "pairs": "--method mixed",
-    "edges": "--sparse",
-    **dict.fromkeys(["regression", "partial_correlation", "graph"], "--method rank"),
-    **dict.fromkeys(["loadings", "uniquenesses", "scores", "scree"], "--factors"),
-}
-
-
-def _refuse_unused(context: Context, method: str, show: str) -> None:
-    other, values = "mixed" if method == "rank" else "rank", context.params
-    given = {name for name in values if _was_given(context, name)}
-    if show in _SHOW_NEEDS and _SHOW_NEEDS[show] not in (
-        f"--method {method}",
-        *map("--{}".format, given),
-    ):
-        raise ValueError(f"--show {show} needs {_SHOW_NEEDS[show]}")
-    for name in given.intersection(_OPTIONS_OF[other]):
-        raise ValueError(f"--{name.replace('_', '-')} needs --method {other}")
-    if values["out"] is not None:
-        return
-    if "false_discovery_rate" in given and show != "graph":
-        raise ValueError("--false-discovery-rate needs --show graph, or --out")
-    if "level" in given and method == "mixed" and show != "pairs":
-        raise ValueError("the matrix has no intervals; with --level, add --show pairs")
-    if "level" in given and show in ("graph", "scores", "scree"):
-        raise ValueError(f"--show {show} has no intervals, so it takes no --level")
-
-
-def _was_given(context: Context, name: str) -> bool:
-    source = context.get_parameter_source(name)
-    return source is not None and source.name != "DEFAULT"
-
-
 @app.command()
 def fit(
     context: Context,
@@ -87,26 +50,19 @@ def fit(
         Literal["rank", "mixed"],
         Option(help="The rank likelihood, or an estimate for each pair."),
     ] = "rank",
-    show: Annotated[
-        Literal[
-            "correlation",
-            "regression",
-            "partial_correlation",
-            "graph",
-            "edges",
-            "loadings",
-            "uniquenesses",
-            "scores",
-            "scree",
-            "pairs",
-        ]
-        | None,
-        Option(
-            metavar="TABLE",
-            help="What to print: correlation, regression, partial_correlation or graph; "
-            "loadings, uniquenesses, scores or scree (--factors); edges (--sparse); pairs (mixed). "
-            "By default the loadings, the edges, or else the correlations.",
-        ),
+    show: Show = None,
+    given: Annotated[
+        list[str] | None,
+        Option(metavar="A,B,...", help="Adjust the partial correlations for these alone (rank)."),
+    ] = None,
+    covariates: shared.Covariates = None,
+    unordered: shared.Unordered = None,
+    clusters: shared.Clusters = None,
+    weights: Annotated[
+        str | None, Option(metavar="COLUMN", help="The sampling weights (mixed).")
+    ] = None,
+    strata: Annotated[
+        str | None, Option(metavar="COLUMN", help="Each row's stratum (mixed).")
     ] = None,
     factors: shared.Factors = None,
     sparse: shared.Sparse = False,
@@ -146,17 +102,21 @@ def fit(
     encoding: shared.Encoding = None,
 ) -> None:
     """Estimate the correlations among a table's columns."""
-    from copula_lib.cli import analyses, terminal
+    from copula_lib.cli import matrices, terminal
 
-    show = show or ("loadings" if factors else "edges" if sparse else "correlation")
-    _refuse_unused(context, method, show)
+    usual = "loadings" if factors else "edges" if sparse else "correlation"
+    shown = show or ("partial_correlation" if given else usual)
+    refuse_unused(context, method, shown)
+    options = shared.model_options(context.params) | {"chains": chains, "draws": draws}
     output = terminal.Output(form, out, force, file)
     table = terminal.read(file, listed(columns) or None, context.params)
+    roles = terminal.roles_in(table, context.params)
     if method == "mixed":
-        analyses.fit_mixed(table, show, level, output, margins, listed(ordinal), listed(continuous))
+        types = {"ordinal": listed(ordinal), "continuous": listed(continuous)}
+        matrices.fit_mixed(table, shown, level, output, margins, types, roles)
     else:
-        options = shared.model_options(context.params) | {"chains": chains, "draws": draws}
-        analyses.fit_rank(table, show, level, false_discovery_rate, output, seed, **options)
+        asked = matrices.Asked(shown, level, false_discovery_rate, listed(given))
+        matrices.fit_rank(table, asked, output, seed, **options, **roles)
 
 
 @app.command()
@@ -207,6 +167,7 @@ def conditional(
     x: Annotated[str, Option(help="The first response's column.")],
     y: Annotated[str, Option(help="The second response's column.")],
     given: Annotated[list[str], Option(metavar="A,B,...", help="The covariates' columns.")],
+    unordered: shared.Unordered = None,
     measure: Literal["kendall", "spearman"] = "kendall",
     method: Literal["gp", "betel", "spline"] = "gp",
     shape: Annotated[
@@ -237,8 +198,10 @@ def conditional(
 
     if at and len(listed(given)) > 1:
         raise ValueError("--at needs a single covariate")
+    if not {*map(str.casefold, listed(unordered))} <= {*map(str.casefold, listed(given))}:
+        raise ValueError("--unordered takes columns that are among those --given")
     output = terminal.Output(form, out, force, file)
-    table = terminal.read(file, [x, y, *listed(given)], context.params)
+    table = terminal.read(file, [x, y, *listed(given)], context.params, listed(given))
     points = terminal.points_of(table.iloc[:, 2], listed(at), date_order)
     analyses.conditional(
         table, points, level, output, seed, measure=measure, method=method, shape=shape
@@ -250,6 +213,9 @@ def impute(
     context: Context,
     file: shared.File,
     m: Annotated[int, Option("--m", "-m", min=1, help="The number of completed tables.")] = 5,
+    covariates: shared.Covariates = None,
+    unordered: shared.Unordered = None,
+    clusters: shared.Clusters = None,
     factors: shared.Factors = None,
     sparse: shared.Sparse = False,
     prior_df: shared.PriorDf = None,
@@ -270,11 +236,39 @@ def impute(
     encoding: shared.Encoding = None,
 ) -> None:
     """Fill a table's gaps several times over. Columns left out are copied as they stand."""
-    from copula_lib.cli import analyses, terminal
+    from copula_lib.cli import imputations, terminal
 
+    options = shared.model_options(context.params)
     output = terminal.Output(form, out, force, file)
     table, whole = terminal.read_with_copy(file, listed(columns) or None, context.params)
-    analyses.impute(table, whole, m, output, seed, **shared.model_options(context.params))
+    options |= terminal.roles_in(table, context.params)
+    imputations.impute(table, whole, m, output, seed, **options)
+
+
+@app.command()
+def pool(
+    files: Annotated[
+        list[Path],
+        Argument(
+            help="A table for each imputation, with the columns estimand, estimate and se, as from "
+            "fit --show tidy --format csv.",
+            exists=True,
+            dir_okay=False,
+        ),
+    ],
+    df: Annotated[
+        float | None,
+        Option(help="The degrees of freedom without gaps; else the tables' own, or infinite."),
+    ] = None,
+    level: shared.Level = 0.95,
+    form: shared.Format = "table",
+    out: shared.Out = None,
+    force: shared.Force = False,
+) -> None:
+    """Join the results from several imputations, by Rubin's rules."""
+    from copula_lib.cli import imputations, terminal
+
+    imputations.pool(files, df, level, terminal.Output(form, out, force))
 
 
 @app.command()

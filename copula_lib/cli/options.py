@@ -45,6 +45,20 @@ Sparse = Annotated[bool, Option("--sparse", help="Fit the rank likelihood's spar
 PriorDf = Annotated[
     float | None, Option(help="Use Hoff's prior, with these degrees of freedom; his are p + 2.")
 ]
+Covariates = Annotated[
+    list[str] | None,
+    Option(metavar="A,B,...", help="Adjust the rank likelihood for these columns."),
+]
+Unordered = Annotated[
+    list[str] | None,
+    Option(metavar="A,B,...", help="Covariates whose numbers or labels have no order."),
+]
+Clusters = Annotated[
+    list[str] | None,
+    Option(
+        metavar="A[,B]", help="The column of each row's cluster, or columns that together tell it."
+    ),
+]
 Seed = Annotated[
     int | None, Option(min=0, help="Makes the run repeatable; else one is chosen and shown.")
 ]
@@ -72,7 +86,18 @@ def _by_column(values: Sequence[str] | None) -> dict[Any, list[str]]:
 
 def model_options(given: dict[str, Any]) -> dict[str, Any]:
     """The options of `rank_likelihood` that choose its model, from a command's parameters."""
-    return {name: given[name] for name in ("factors", "sparse", "prior_df")}
+    chosen = {name: given[name] for name in ("factors", "sparse", "prior_df")}
+    if sum(value is not None and value is not False for value in chosen.values()) > 1:
+        raise ValueError("--factors, --sparse and --prior-df are three models; choose one")
+    return chosen
+
+
+def roles(given: dict[str, Any]) -> dict[str, list[str]]:
+    """The columns that are not correlated, under the argument that takes them."""
+    found = {name: [given[name]] for name in ("weights", "strata") if given.get(name)}
+    covariates = [*listed(given.get("covariates")), *listed(given.get("unordered"))]
+    found |= {"covariates": covariates, "clusters": listed(given.get("clusters"))}
+    return {name: columns for name, columns in found.items() if columns}
 
 
 def request_options(given: dict[str, Any]) -> dict[str, Any]:
@@ -83,6 +108,10 @@ def request_options(given: dict[str, Any]) -> dict[str, Any]:
     return {
         "exclude": listed(given.get("exclude")),
         "order": order,
+        "unordered": [
+            *listed(given.get("unordered")),
+            *(name for role in ("strata", "clusters") for name in roles(given).get(role, ())),
+        ],
         "missing": _by_column(given["missing"]),
         "decimal": given["decimal"],
         "date_order": given["date_order"],

@@ -10,11 +10,12 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from copula_lib.cli.options import format_options, request_options
+from copula_lib.cli.options import format_options, request_options, roles
 from copula_lib.ranks.columns import as_column
-from copula_lib.tables.assembly import Request, as_they_stand, held, typed_table
+from copula_lib.tables.assembly import Request, as_they_stand, find_column, held, typed_table
 from copula_lib.tables.cells import MEND, parse_text
 from copula_lib.tables.formats import opened, shown_name
+from copula_lib.tables.grids import Grid
 from copula_lib.tables.text import CellError
 from copula_lib.tables.writing import csv_text
 
@@ -30,29 +31,58 @@ def chosen_seed(seed: int | None) -> int:
     return seed
 
 
-def _described(table: pd.DataFrame, file: Path) -> pd.DataFrame:
-    """Say how each column was taken."""
-    lines = [f"Read {len(table):,} rows from {shown_name(file)}:"]
-    for name, series in table.items():
-        column, gaps = as_column(series, name), series.isna().sum()
-        if column.labels or gaps == len(series):
-            kind = f"levels {column.coding or 'none'}"
-        else:
-            low, high = (
-                f"{end:g}" if series.dtype.kind in "fiu" else end
-                for end in (series.dropna().min(), series.dropna().max())
-            )
-            kind = f"values from {low} to {high}"
-        lines.append(f"  {name}: {kind}; {gaps:,} missing")
-    note("\n".join(lines))
+def _description(series: pd.Series, needs_order: bool) -> str:
+    if not needs_order and series.dtype.kind == "O" and not getattr(series.dtype, "ordered", False):
+        return f"{series.nunique():,} levels with no order"
+    column = as_column(series, series.name)
+    if column.labels or column.gaps == len(series):
+        return f"levels {column.coding or 'none'}"
+    low, high = (
+        f"{end:g}" if series.dtype.kind in "fiu" else end
+        for end in (series.dropna().min(), series.dropna().max())
+    )
+    return f"values from {low} to {high}"
+
+
+def roles_in(table: Iterable[Any], given: dict[str, Any]) -> dict[str, list[str]]:
+    """The columns that are not correlated, by the table's own spelling."""
+    return {
+        role: list(dict.fromkeys(find_column(name, table) for name in names))
+        for role, names in roles(given).items()
+    }
+
+
+def _typed(
+    grid: Grid,
+    file: Path,
+    columns: Sequence[str] | None,
+    given: dict[str, Any],
+    covariates: Sequence[str] = (),
+) -> pd.DataFrame:
+    """Read the columns and those that have a role, and say how each was taken."""
+    aside = [name for names in roles_in(grid.names, given).values() for name in names]
+    options = request_options(given)
+    for name in {find_column(name, grid.names) for name in options["exclude"]} & set(aside):
+        raise ValueError(f"column {name!r} is both used and excluded")
+    if columns is not None:
+        columns = [find_column(name, grid.names) for name in columns]
+        columns += [name for name in dict.fromkeys(aside) if name not in columns]
+    table = typed_table(grid, Request(columns, **options))
+    aside += [find_column(name, table) for name in covariates]
+    lines = [
+        f"  {name}: {_description(series, name not in aside)}; {series.isna().sum():,} missing"
+        for name, series in table.items()
+    ]
+    note("\n".join([f"Read {len(table):,} rows from {shown_name(file)}:", *lines]))
     return table
 
 
-def read(file: Path, columns: Sequence[str] | None, given: dict[str, Any]) -> pd.DataFrame:
-    """The table that a command's parameters ask for."""
+def read(
+    file: Path, columns: Sequence[str] | None, given: dict[str, Any], covariates: Sequence[str] = ()
+) -> pd.DataFrame:
+    """The table that a command's parameters ask for. A curve's `covariates` need no order."""
     with opened(file, **format_options(given)) as grid:
-        table = typed_table(grid, Request(columns, **request_options(given)))
-    return _described(table, file)
+        return _typed(grid, file, columns, given, covariates)
 
 
 def read_with_copy(
@@ -61,9 +91,7 @@ def read_with_copy(
     """That table, and all the file's cells as they stand, from one pass over the file."""
     with opened(file, **format_options(given)) as grid:
         grid = held(grid)
-        table = typed_table(grid, Request(columns, **request_options(given)))
-        whole = as_they_stand(grid, range(len(grid.names)))
-    return _described(table, file), whole
+        return _typed(grid, file, columns, given), as_they_stand(grid, range(len(grid.names)))
 
 
 def points_of(covariate: pd.Series, at: Sequence[str], date_order: str | None) -> list[Any]:
@@ -100,6 +128,11 @@ class Output:
             if path.exists() and not self.force:
                 raise ValueError(f"{path} exists; choose another --out, or add --force")
         self.folder.mkdir(parents=True, exist_ok=True)
+
+    def note_strays(self, names: Iterable[str]) -> None:
+        """These are no part of this run's results, though they stand beside them."""
+        if strays := [name for name in names if self.folder and (self.folder / name).exists()]:
+            note(f"Left from an earlier run: {', '.join(strays)}.")
 
     def print(self, table: pd.DataFrame) -> None:
         if self.form == "csv":

@@ -2,11 +2,13 @@
 
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
 
+from copula_lib.extended_rank.latents.effects import offsets
 from copula_lib.extended_rank.latents.state import Latents, Manner, Ordering
 from copula_lib.extended_rank.models.base import Model
 from copula_lib.numerics.arrays import Floats
@@ -17,6 +19,8 @@ _COLLAPSE_MAX_PARAMETERS = 24  # past this a Newton proposal costs more than it 
 _ROWS_A_PARAMETER = 4  # with fewer, a Newton proposal is seldom taken
 _COLLAPSE_BELOW_RETAINED = 0.35  # above this, plain Gibbs steps mix well enough
 _START_SPREAD = 3.0  # in posterior sds; R-hat can judge only chains that start apart
+_FIRST_SPREAD = 0.25  # of the clusters; anything but zero, from which they could not move
+_EXTRA_ROW_COST = 0.04  # as a share of a scan
 _ROWS_A_COLUMN = 10  # the discount leaves this many, so that the first matrix is far from singular
 
 
@@ -46,38 +50,55 @@ class Chain:
         cls, ordering: Ordering, model: Model, rng: np.random.Generator, moves: bool = True
     ) -> "Chain":
         p, n = ordering.rows.shape
-        variables = np.zeros((model.factors + p, n))
-        variables[model.factors :] = _starting_latent(ordering, rng, dispersed=moves)
-        latents = Latents(variables, np.zeros(p), new_stream(rng))
-        chain = cls(ordering, model, latents, model.start(variables[model.factors :]), moves)
+        first = _starting_latent(ordering, rng, dispersed=moves)
+        latents = Latents.blank(ordering, model.factors, new_stream(rng))
+        latents.variables[model.factors :, :n] = first
+        if latents.between.size:
+            latents.variables[model.factors :, -1] = _FIRST_SPREAD
+            latents.between[:-p] = rng.standard_normal(latents.between[:-p].shape)
+        chain = cls(ordering, model, latents, model.start(first), moves)
         if moves:
             # Discounting the rows spreads the first covariance wider than the posterior.
             discount = min(1.0, max(_START_SPREAD**-2, _ROWS_A_COLUMN * p / n))
             chain._run(1, weight=discount, climbing=True)
-            if chain._movable:
+            if movable := sum(chain._movable):
                 cuts = np.diff(ordering.offsets) - 2
-                latents.collapsed[:] = cuts + chain._movable <= chain._most_parameters
+                latents.collapsed[:] = cuts + movable <= chain._most_parameters
         return chain
 
     @property
     def _most_parameters(self) -> int:
         return min(_COLLAPSE_MAX_PARAMETERS, self.ordering.rows.shape[1] // _ROWS_A_PARAMETER)
 
-    @property
-    def _movable(self) -> int:
-        """The collapsed move takes all of a column's slopes if it can, and else the factors'."""
-        model = self.model
-        whole = model.collapses and model.predictors < self._most_parameters
-        return model.predictors if whole else model.factors
+    @cached_property
+    def _movable(self) -> tuple[int, int]:
+        """The slopes and covariates that the collapsed move takes: all, or else the factors."""
+        model, q = self.model, len(self.ordering.background.covariates)
+        q *= model.factors + q < self._most_parameters
+        whole = model.collapses and model.predictors + q < self._most_parameters
+        return model.predictors if whole else model.factors, q
 
     @property
+    def residuals(self) -> Floats:
+        """(p, n): the columns' latents, less the effects of covariates and clusters."""
+        return self.latents.variables[-self.model.p :, : self.ordering.rows.shape[1]]
+
     def columns(self) -> Floats:
-        """(p, n): the columns' latents."""
-        return self.latents.variables[-self.model.p :]
+        """(p, n): the latents themselves, which are in the data's order."""
+        background = self.ordering.background
+        if not background.extra_rows(self.model.p):
+            return self.residuals
+        return self.residuals + offsets(background, self.latents)
+
+    @property
+    def width(self) -> int:
+        """The numbers in one draw: the model's, and then the effects."""
+        return self.model.width + self.ordering.background.width(self.model.p)
 
     @property
     def scan_seconds(self) -> float:
-        return self.model.scan_seconds(self.ordering.rows.shape[1])
+        extra = self.ordering.background.extra_rows(self.model.p)
+        return self.model.scan_seconds(self.ordering.rows.shape[1]) * (1 + _EXTRA_ROW_COST * extra)
 
     def copy(self, rng: np.random.Generator) -> "Chain":
         """The same state, with its own arrays and a new random stream."""
@@ -94,13 +115,13 @@ class Chain:
         collapsed[collapsed > _COLLAPSE_BELOW_RETAINED] = 0.0
 
     def draw(self, draws: int, thin: int = 1) -> Floats:
-        """(draws, the model's width), one after every `thin` scans."""
+        """(draws, width), one after every `thin` scans."""
         return self._run(draws, thin)
 
     def _run(
         self, draws: int, thin: int = 1, weight: float = 1.0, climbing: bool = False
     ) -> Floats:
-        out = np.empty((draws, self.model.width))
-        manner = Manner(self.moves, climbing, weight, self._movable)
+        out = np.empty((draws, self.width))
+        manner = Manner(self.moves, climbing, weight, *self._movable)
         self.model.scan(self.ordering, self.latents, self.parameters, manner, thin, out)
         return out

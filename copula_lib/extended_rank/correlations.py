@@ -4,7 +4,7 @@ Pairs are numbered as by `numpy.triu_indices`. A "flat" draw is numbered across 
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -52,14 +52,39 @@ class Correlations(ABC):
         """Every pair's draws, a few pairs at a time."""
         return map(self.pairs, blocks(*self.shape))
 
+    @property
+    def watched_ends(self) -> tuple[Integers, Integers]:
+        """Of the pairs by which convergence is judged."""
+        return self.ends
+
     def watched(self) -> Iterator[Floats]:
-        """Likewise, the correlations by which convergence is judged."""
+        """Those pairs' draws, a few at a time."""
         return self.in_blocks()
 
     def effective_size(self) -> float:
         """The smallest of those watched, for the mean."""
         sizes = (mean_size(draws).min() for draws in self.watched())
         return float(min(sizes, default=self.stored[0].size))
+
+    def given(self, held: Sequence[int]) -> Callable[[Integers], Floats]:
+        """Like `pairs`, for the correlations of other columns given these."""
+        if not held:
+            return self.pairs
+        flat, shape = np.arange(self.stored[0].size), self.shape[1:]
+        explained = np.empty((self.p, len(held), len(flat)))  # by each held column, whitened
+        for block in blocks(len(flat), len(self.stored) + self.p * len(held)):
+            cross = self.submatrices(flat[block], held, range(self.p))
+            explained[:, :, block] = np.linalg.solve(np.linalg.cholesky(cross[:, :, held]), cross).T
+        left = 1 - (explained**2).sum(axis=1)
+
+        def adjusted(which: Integers) -> Floats:
+            rows, cols = (each[which] for each in self.ends)
+            shared = (explained[rows] * explained[cols]).sum(axis=1).reshape(-1, *shape)
+            return (self.pairs(which) - shared) / np.sqrt(left[rows] * left[cols]).reshape(
+                -1, *shape
+            )
+
+        return adjusted
 
     @abstractmethod
     def pairs(self, which: slice | Integers) -> Floats:
@@ -154,14 +179,16 @@ class LoadingDraws(Correlations):
     def pairs(self, which: slice | Integers) -> Floats:
         return self._between(self.ends[0][which], self.ends[1][which])
 
-    def watched(self) -> Iterator[Floats]:
+    @property
+    def watched_ends(self) -> tuple[Integers, Integers]:
         """With many columns, each with the next, and with one half way round the table."""
         if self.p <= _ALL_WATCHED:
-            yield from self.in_blocks()
-            return
-        rows = np.arange(self.p)
-        cols = np.concatenate([(rows + 1) % self.p, rows[: self.p // 2] + self.p // 2])
-        rows = np.concatenate([rows, rows[: self.p // 2]])
+            return self.ends
+        each, half = np.arange(self.p), np.arange(self.p // 2)
+        return np.r_[each, half], np.r_[(each + 1) % self.p, half + self.p // 2]
+
+    def watched(self) -> Iterator[Floats]:
+        rows, cols = self.watched_ends
         for block in blocks(len(rows), *self.shape[1:]):
             yield self._between(rows[block], cols[block])
 

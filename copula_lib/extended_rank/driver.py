@@ -1,6 +1,6 @@
 """Starts chains and runs them to a goal. The library and the studies both sample through here."""
 
-from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +11,8 @@ from copula_lib.extended_rank.latents.state import Ordering
 from copula_lib.extended_rank.models.base import Model
 from copula_lib.extended_rank.modes import leave_lesser_modes
 from copula_lib.extended_rank.runner import Runner, running
-from copula_lib.numerics.arrays import Floats
+from copula_lib.numerics.arrays import Floats, blocks
 from copula_lib.numerics.diagnostics import diagnose, mean_size
-from copula_lib.ranks.levels import Levels
 
 THIN_PAST_DRAWS = 1_200  # for each chain; enough for any goal once they are nearly independent
 _THIN_PAST_STORED = 24_000_000  # numbers, which take about 200 MB
@@ -50,14 +49,19 @@ class Shortfall(NamedTuple):
 
 class Sampled(NamedTuple):
     draws: Correlations
+    effects: Floats  # (number, chain, draw), as `joint_effects.record` lays them out
     thin: int
     chains: list[Chain]
     shortfall: Shortfall | None
 
 
-def _shortfall(draws: Correlations, goal: Goal) -> Shortfall | None:
-    """That of the first block of correlations that falls short."""
-    for block in draws.watched():
+def _split(stored: Floats, model: Model) -> tuple[Correlations, Floats]:
+    return model.correlations(stored[: model.width]), stored[model.width :]
+
+
+def _shortfall(draws: Correlations, effects: Floats, goal: Goal) -> Shortfall | None:
+    """That of the first block of correlations or effects that falls short."""
+    for block in chain(draws.watched(), map(effects.__getitem__, blocks(*effects.shape))):
         if goal.rhat is None:
             if not (fewest := mean_size(block).min()) >= goal.ess:
                 return Shortfall(fewest)
@@ -78,7 +82,7 @@ def _until_reached(runner: Runner, goal: Goal) -> tuple[Floats, int, Shortfall |
     width, chains, _ = draws.shape
     room = max(THIN_PAST_DRAWS, _THIN_PAST_STORED // (width * chains))
     while True:
-        shortfall = _shortfall(first.model.correlations(draws), goal)
+        shortfall = _shortfall(*_split(draws, first.model), goal)
         if not shortfall or scans + thin >= cap:
             return draws, thin, shortfall
         if shortfall.rhat is None:  # aim a little past the goal, so as not to fall just short
@@ -106,7 +110,7 @@ def _until_reached(runner: Runner, goal: Goal) -> tuple[Floats, int, Shortfall |
 
 
 def run_chains(
-    levels: Sequence[Levels],
+    ordering: Ordering,
     model: Model,
     goal: Goal,
     chains: int,
@@ -114,7 +118,6 @@ def run_chains(
     threads: int | None = None,
     progress: bool | None = False,
 ) -> Sampled:
-    ordering = Ordering.of(levels)
     states = [Chain.start(ordering, model, rng) for _ in range(chains)]
     with running(states, threads, progress) as runner:
         runner.warm_up(goal.warm_up)
@@ -122,7 +125,7 @@ def run_chains(
             leave_lesser_modes(states, runner.draw(goal.warm_up, label="Warming up"))
             runner.skip(goal.warm_up // 2, "Warming up")
         if goal.draws:
-            draws = model.correlations(runner.draw(goal.draws))
-            return Sampled(draws, 1, states, _shortfall(draws, goal))
+            parts = _split(runner.draw(goal.draws), model)
+            return Sampled(*parts, 1, states, _shortfall(*parts, goal))
         stored, thin, shortfall = _until_reached(runner, goal)
-    return Sampled(model.correlations(stored), thin, states, shortfall)
+    return Sampled(*_split(stored, model), thin, states, shortfall)

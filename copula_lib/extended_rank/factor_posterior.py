@@ -24,12 +24,17 @@ _BEYOND = 10  # the scree shows this many components past the fitted ones
 _TRACY_WIDOM_99 = 2.02
 
 
-def _eigenvalues(chains: Sequence[Chain], count: int) -> Floats:
-    """The largest of the latents' second moments, averaged over the chains."""
-    found = []
+def _eigenvalues(chains: Sequence[Chain], count: int, loadings: Floats, kept: int) -> Floats:
+    """The largest of the latents' second moments, averaged over the chains.
+
+    Each latent is scaled so that what the first `kept` principal factors leave has variance 1.
+    """
+    axes, sizes, _ = np.linalg.svd(loadings, full_matrices=False)
+    left, found = 1 - axes[:, :kept] ** 2 @ sizes[:kept] ** 2, []
     for chain in chains:
-        p, n = chain.columns.shape
-        wide = chain.columns if p <= n else chain.columns.T
+        scaled = chain.residuals / (chain.residuals.std(axis=1) * np.sqrt(left))[:, None]
+        p, n = scaled.shape
+        wide = scaled if p <= n else scaled.T
         found.append(
             eigvalsh(wide @ wide.T / n, subset_by_index=(len(wide) - count, len(wide) - 1))
         )
@@ -150,7 +155,7 @@ class FactorPosterior(RankPosterior):
                 for chain, turn in zip(chains, turns, strict=True):
                     loadings = turn.T @ chain.parameters.loadings
                     variance = np.linalg.inv(np.eye(k) + loadings @ loadings.T)
-                    mean = (variance @ loadings @ chain.columns).T
+                    mean = (variance @ loadings @ chain.residuals).T
                     means += mean / (rounds * len(chains))
                     squares += (mean**2 + variance.diagonal()) / (rounds * len(chains))
         return {"mean": means, "sd": np.sqrt(squares - means**2)}
@@ -182,7 +187,14 @@ class FactorPosterior(RankPosterior):
     def _scree(self) -> pd.DataFrame:
         n, p = self.data.shape
         count = min(self.model.factors + _BEYOND, n, p)
-        values, noise = _eigenvalues(self.chains, count), _noise_ceiling(n, p, count)
+        fitted, noise = self.model.factors, _noise_ceiling(n, p, count)
+        values = _eigenvalues(self.chains, count, self._reference, fitted)
+        # A spare factor can take over one column's own variance, which then passes for structure.
+        # So the last factors are judged against a model without them.
+        for last in reversed(np.flatnonzero(values[:fitted] > noise[:fitted])):
+            values[last] = _eigenvalues(self.chains, count, self._reference, last)[last]
+            if values[last] > noise[last]:
+                break
         supported = np.logical_and.accumulate(values > noise)
         return pd.DataFrame(
             {
@@ -196,8 +208,9 @@ class FactorPosterior(RankPosterior):
     def scree(self) -> pd.DataFrame:
         """Help in choosing the number of factors: the latents' eigenvalues, beside those of noise.
 
-        Each latent is scaled to a uniqueness of 1, so that what the factors leave is white noise if
-        there are enough of them. With too few, the count may still fall short: fit again.
+        Each latent is scaled so that what the factors leave has variance 1, and is white noise if
+        there are enough of them. The count can fall short with too few, and overshoot by one with
+        too many, so fit again with it.
 
         Returns
         -------
@@ -222,8 +235,9 @@ class FactorPosterior(RankPosterior):
         if name == "scores":
             both = np.hstack([self._scores["mean"], self._scores["sd"]])
             names = [*self.factor_names, *(f"{each}_sd" for each in self.factor_names)]
-            rows = pd.RangeIndex(1, len(both) + 1, name="row")
-            return pd.DataFrame(both, rows, names).reset_index()
+            rows = self.data.index
+            rows = pd.RangeIndex(1, len(both) + 1) if isinstance(rows, pd.RangeIndex) else rows
+            return pd.DataFrame(both, rows.to_flat_index().rename("row"), names).reset_index()
         if name == "scree":
             return self.scree()
         return super().table(name, level)

@@ -6,8 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from copula_lib.extended_rank.adjustment import split
 from copula_lib.extended_rank.driver import THIN_PAST_DRAWS, Goal, run_chains
 from copula_lib.extended_rank.factor_posterior import FactorPosterior
+from copula_lib.extended_rank.latents.state import Ordering
+from copula_lib.extended_rank.linking import links, refuse_weak_links
 from copula_lib.extended_rank.models.base import Model
 from copula_lib.extended_rank.models.factor import FactorModel
 from copula_lib.extended_rank.models.hoff import HoffModel
@@ -20,7 +23,7 @@ from copula_lib.numerics.checks import ConvergenceWarning, check_count
 from copula_lib.ranks.columns import Column
 from copula_lib.ranks.inputs import Order
 from copula_lib.ranks.levels import Levels, sort_levels
-from copula_lib.ranks.table import as_table, require_links, require_overlap
+from copula_lib.ranks.table import require_overlap
 
 MAX_COLUMNS = 200  # of a model that holds the whole matrix
 MAX_FACTORS = 50
@@ -57,14 +60,16 @@ def _model(
             "factors, sparse and Hoff's prior (prior_df, prior_scale) are three models; choose one"
         )
     if factors is not None:
-        check_count("factors", factors, most=min(p - 1, MAX_FACTORS))
-        require_links(columns)
+        check_count("factors", factors, most=MAX_FACTORS)
+        if factors >= p:
+            raise ValueError(f"factors is limited to {p - 1}, one less than the columns")
         return FactorModel(p, int(factors))
     if p > MAX_COLUMNS:
         raise ValueError(
             f"a full matrix is limited to {MAX_COLUMNS} columns; got {p:,}, "
             "so give a number of factors"
         )
+    links(columns, factors=1)
     require_overlap(columns, "; with a number of factors, other columns can link them")
     if hoff:
         return HoffModel.of(p, prior_df, prior_scale)
@@ -74,6 +79,8 @@ def _model(
 def rank_likelihood(
     table: Any,
     *,
+    covariates: Any = None,
+    clusters: Any = None,
     factors: int | None = None,
     sparse: bool = False,
     seed: Seed = None,
@@ -97,6 +104,12 @@ def rank_likelihood(
     ----------
     table : DataFrame, 2-D array or mapping of columns
         Ordered columns of any kind, with ties and gaps: up to 200, or 5,000 with `factors`.
+    covariates : list of column names, optional
+        Columns to adjust for: numbers, or the levels of text and of categories. A gap among levels
+        is a level of its own. The correlations are then those given the covariates.
+    clusters : column name, optional
+        The column that labels each row's cluster, or a list such as ["stratum", "psu"] if labels
+        repeat between strata. The correlations are then those within a cluster.
     factors : int, optional
         Fit the factor model, with this many factors. It also takes more columns than rows, and
         pairs of columns that are never observed together.
@@ -114,8 +127,8 @@ def rank_likelihood(
     order : mapping or list, optional
         Maps columns to their levels, lowest first. One list serves each column that it fits.
     rhat, ess : float
-        Converged means that every correlation has an R-hat below `rhat`, and bulk and tail
-        effective sizes of at least `ess`.
+        Converged means that every correlation and effect has an R-hat below `rhat`, and bulk and
+        tail effective sizes of at least `ess`.
     max_scans : int, optional
         Where each chain gives up; by default after about a minute's work.
     threads : int, optional
@@ -159,20 +172,28 @@ def rank_likelihood(
             check_count(name, value, least)
     if draws and max_scans:
         raise ValueError("give either draws, a fixed length, or max_scans, a cap; not both")
-    frame, columns = as_table(table, order)
+    frame, columns, adjustment = split(table, covariates, clusters, order)
     check_count("chains x rows x columns", chains * frame.size, most=MAX_LATENTS)
     model = _model(columns, factors, sparse, prior_df, prior_scale)
+    linked = links(columns, model.factors) if factors else []
     check_count(
         f"chains x draws x {'loadings' if factors else 'pairs of columns'}",
-        chains * (draws or THIN_PAST_DRAWS) * model.width,
+        chains * (draws or THIN_PAST_DRAWS) * (model.width + adjustment.background.width(model.p)),
         most=MAX_STORED * 8 // np.dtype(model.stored_as).itemsize,
     )
     levels = [sort_levels(column.values) for column in columns]
     _refuse_duplicates(columns, levels)
 
     goal, rng = Goal(ess, rhat, draws, max_scans), np.random.default_rng(seed)
-    drawn, thin, states, shortfall = run_chains(levels, model, goal, chains, rng, threads, progress)
-    posterior = posterior_class(model)(frame, columns, drawn, thin, states, shortfall is None)
+    ordering = Ordering.of(levels, adjustment.background)
+    drawn, effects, thin, states, shortfall = run_chains(
+        ordering, model, goal, chains, rng, threads, progress
+    )
+    posterior = posterior_class(model)(
+        frame, columns, adjustment, drawn, effects, thin, states, shortfall is None
+    )
+    if linked and isinstance(posterior, FactorPosterior):
+        refuse_weak_links(columns, linked, posterior.loading_matrix.to_numpy())
     if shortfall:
         advice = f"raise {'draws' if draws else 'max_scans'}"
         if isinstance(posterior, FactorPosterior) and posterior.suggested_factors != factors:

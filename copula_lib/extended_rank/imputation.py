@@ -1,6 +1,6 @@
 """Multiple imputation from the latents of the missing cells."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -15,30 +15,31 @@ from copula_lib.ranks.table import take_rows
 MAX_IMPUTED_CELLS = 500_000_000
 
 
-def donors(chain: Chain, j: int) -> Integers:
-    """For each row, the row whose value it takes in column j: its own, unless that is a gap.
+def donors(chain: Chain) -> Iterator[Integers]:
+    """For each column, the row whose value each row takes: its own, unless that is a gap.
 
     A gap takes the observed cell with the nearest latent. The observed quantiles would not do:
     they are biased when the gaps depend on other columns.
     """
-    rows, latent, seen = chain.ordering.rows[j], chain.columns[j], chain.ordering.observed(j)
-    source = np.arange(len(rows))
-    if seen < len(rows):
-        observed = rows[latent[rows[:seen]].argsort()]
-        midpoints = (latent[observed[1:]] + latent[observed[:-1]]) / 2
-        source[rows[seen:]] = observed[np.searchsorted(midpoints, latent[rows[seen:]])]
-    return source
+    for j, (latent, rows) in enumerate(zip(chain.columns(), chain.ordering.rows, strict=True)):
+        source, seen = np.arange(len(rows)), chain.ordering.observed(j)
+        if seen < len(rows):
+            observed = rows[latent[rows[:seen]].argsort()]
+            midpoints = (latent[observed[1:]] + latent[observed[:-1]]) / 2
+            source[rows[seen:]] = observed[np.searchsorted(midpoints, latent[rows[seen:]])]
+        yield source
 
 
 def impute(
     data: pd.DataFrame,
+    names: Sequence[Hashable],
     draws: Correlations,
     thin: int,
     chains: Sequence[Chain],
     m: int,
     rng: np.random.Generator,
 ) -> list[pd.DataFrame]:
-    """Carry the chains on, and complete the table at states far enough apart to be independent."""
+    """Carry the chains on, and complete the named columns at states that are independent."""
     check_count("m", m)
     check_count("m x rows x columns", m * data.size, most=MAX_IMPUTED_CELLS)
     scans_per_effective_draw = thin * draws.stored[0].size / draws.effective_size()
@@ -48,6 +49,7 @@ def impute(
         while len(tables) < m:
             runner.skip(spacing, f"Imputing ({len(tables)} of {m})")
             for chain in states[: m - len(tables)]:
-                rows = [donors(chain, j) for j in range(data.shape[1])]
+                filled = dict(zip(names, donors(chain), strict=True))
+                rows = [filled.get(name, np.arange(len(data))) for name in data.columns]
                 tables.append(take_rows(data, rows).set_axis(data.index))
     return tables

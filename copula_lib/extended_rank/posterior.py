@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from copula_lib.extended_rank.adjusted_predictive import AdjustedPredictive
+from copula_lib.extended_rank.adjustment import Adjustment
 from copula_lib.extended_rank.chain import Chain
 from copula_lib.extended_rank.correlations import Correlations, pair_number, to_matrices
 from copula_lib.extended_rank.edges import check_rate, discoveries
@@ -25,7 +27,7 @@ from copula_lib.numerics.checks import check_choice, check_count, tail_probabili
 from copula_lib.ranks.columns import Column
 from copula_lib.ranks.inputs import codings
 from copula_lib.ranks.levels import sort_levels
-from copula_lib.ranks.table import describe_columns, position_of
+from copula_lib.ranks.table import column_names, describe_columns, position_of
 from copula_lib.result import Quantity, Result, Status, pair_estimand
 
 if TYPE_CHECKING:
@@ -34,6 +36,14 @@ if TYPE_CHECKING:
 MAX_STORED = 100_000_000  # numbers held at once: chains x draws x pairs
 MAX_SUMMARISED = 250_000  # rows of a summary; their diagnostics take a few minutes
 _FALSE_DISCOVERY_RATE = 0.05
+
+
+def check_summary(rows: int) -> None:
+    if rows > MAX_SUMMARISED:
+        raise ValueError(
+            f"a summary is limited to {MAX_SUMMARISED:,} rows, and this has {rows:,}; "
+            "read the loadings, the matrix or one column's regression"
+        )
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -45,7 +55,7 @@ class RankPosterior(Result):
     Attributes
     ----------
     data : DataFrame
-        The table that was fitted.
+        The columns that were correlated; not the covariates or the clusters.
     converged : bool
         Whether every correlation reached the R-hat and the effective sizes that were asked for.
     codings : mapping
@@ -54,7 +64,11 @@ class RankPosterior(Result):
 
     data: pd.DataFrame
     coded: Sequence[Column]
+    adjustment: Adjustment
     draws: Correlations
+    effect_draws: (
+        Floats  # (number, chain, draw): the coefficients, then the intraclass correlations
+    )
     thin: int  # scans between stored draws
     chains: Sequence[Chain]  # their last states, from which imputation carries on
     converged: bool
@@ -126,20 +140,13 @@ class RankPosterior(Result):
         return []
 
     def notes(self) -> list[str]:
-        return [*self.advice(), *super().notes()]
+        return [*self.adjustment.notes(), *self.advice(), *super().notes()]
 
     def _table(self) -> pd.DataFrame:
         return self.matrix.round(3)
 
-    def _limit(self, rows: int) -> None:
-        if rows > MAX_SUMMARISED:
-            raise ValueError(
-                f"a summary is limited to {MAX_SUMMARISED:,} rows, and this has {rows:,}; "
-                "read the loadings, the matrix or one column's regression"
-            )
-
     def _pair_labels(self) -> pd.DataFrame:
-        self._limit(self.draws.shape[0])
+        check_summary(self.draws.shape[0])
         rows, cols = self.draws.ends
         return pd.DataFrame({"row": self.data.columns[rows], "col": self.data.columns[cols]})
 
@@ -148,18 +155,156 @@ class RankPosterior(Result):
         return self.draws.partial()
 
     def summary(self, level: float = 0.95) -> pd.DataFrame:
-        """Each correlation's mean, sd, interval, R-hat, effective sizes and Monte Carlo error."""
+        """Each correlation's posterior, with the diagnostics of its draws.
+
+        Parameters
+        ----------
+        level : float
+            The probability of the intervals.
+
+        Returns
+        -------
+        DataFrame
+            `row` and `col`; `mean`, `sd`, `lower` and `upper`; `rhat`; the effective sizes `ess`
+            and `ess_tail`; and `mcse`, the mean's Monte Carlo error.
+
+        Examples
+        --------
+        >>> import copula_lib as cl
+        >>> bool(cl.rank_likelihood(cl.dataset("gss1994"), seed=1).summary()["rhat"].max() < 1.01)
+        True
+        """
         return summarise(self._pair_labels(), self.draws.pairs, self.draws.shape[1:], level)
 
-    def partial_correlation(self, level: float = 0.95) -> pd.DataFrame:
-        """The same for the correlation of each pair's latents given all the others."""
-        return summarise(self._pair_labels(), self._partial[0].pairs, self.draws.shape[1:], level)
+    def partial_correlation(self, level: float = 0.95, *, given: Any = None) -> pd.DataFrame:
+        """The correlation of each pair's latents, given other columns.
+
+        Parameters
+        ----------
+        level : float
+            The probability of the intervals.
+        given : column name or list, optional
+            Adjust for these columns alone, in the pairs of the rest. By default each pair is
+            adjusted for all other columns. Covariates are always adjusted for.
+
+        Returns
+        -------
+        DataFrame
+            As from `summary`.
+
+        Examples
+        --------
+        >>> import copula_lib as cl
+        >>> posterior = cl.rank_likelihood(cl.dataset("gss1994"), seed=1)
+        >>> table = posterior.partial_correlation(given=["DEG"]).set_index(["row", "col"])
+        >>> round(float(table.loc[("INC", "PDEG"), "mean"]), 1) == 0
+        True
+        """
+        labels, shape = self._pair_labels(), self.draws.shape[1:]
+        if given is None:
+            return summarise(labels, self._partial[0].pairs, shape, level)
+        names = column_names("given", given, self.adjustment.table)
+        held = [j for j, name in enumerate(self.names) if name in names]
+        kept = np.flatnonzero(~np.isin(self.draws.ends, held).any(axis=0))
+        if not len(kept):
+            raise ValueError("given must leave at least two columns")
+        adjusted = self.draws.given(held)
+        labels = labels.iloc[kept].reset_index(drop=True)
+        return summarise(labels, lambda rows: adjusted(kept[rows]), (len(held) + 1, *shape), level)
+
+    def effects(self, level: float = 0.95) -> pd.DataFrame:
+        """Each covariate's effect on each column's latent, in sds of what is left unexplained.
+
+        Parameters
+        ----------
+        level : float
+            The probability of the intervals.
+
+        Returns
+        -------
+        DataFrame
+            `column`, `covariate` and `level`, and then the columns of `summary`. A number's effect
+            is for one unit, a date's for one day, and a level's against the first level.
+
+        Examples
+        --------
+        >>> import copula_lib as cl
+        >>> table = cl.dataset("blood_pressure")[["bmi", "systolic", "age"]]
+        >>> effects = cl.rank_likelihood(table, covariates=["age"], seed=1).effects()
+        >>> effects.set_index("column")["lower"].gt(0).to_dict()
+        {'bmi': True, 'systolic': True}
+        """
+        if not self.adjustment.covariates:
+            raise ValueError("there are no effects, since the fit had no covariates")
+        (labels, contrasts), p = self.adjustment.contrasts(), len(self.names)
+        q, shape = len(contrasts), self.draws.shape[1:]
+        check_summary(p * q)
+        columns, terms = np.divmod(np.arange(p * q), q)
+        labels = labels.iloc[terms].reset_index(drop=True)
+        labels.insert(0, "column", self.data.columns[columns])
+        coefficients = self.effect_draws[: p * q].reshape(p, q, *shape)
+
+        def draws_of(rows: slice) -> Floats:
+            return np.einsum("rq,rqcd->rcd", contrasts[terms[rows]], coefficients[columns[rows]])
+
+        return summarise(labels, draws_of, (q, *shape), level)
+
+    def intraclass_correlation(self, level: float = 0.95) -> pd.DataFrame:
+        """The share of each latent's variance, given the covariates, that lies between clusters.
+
+        Parameters
+        ----------
+        level : float
+            The probability of the intervals.
+
+        Returns
+        -------
+        DataFrame
+            `column`, and then the columns of `summary`.
+
+        Examples
+        --------
+        >>> import copula_lib as cl
+        >>> rng = np.random.default_rng(1)
+        >>> school = np.arange(1000) // 10
+        >>> x, y = rng.normal(size=(2, 100))[:, school] + rng.normal(size=(2, 1000))
+        >>> table = {"x": x, "y": y > 0, "school": school}
+        >>> posterior = cl.rank_likelihood(table, clusters="school", seed=1)
+        >>> posterior.intraclass_correlation()["mean"].between(0.3, 0.7).tolist()
+        [True, True]
+        """
+        if not self.adjustment.clusters:
+            raise ValueError("there are no intraclass correlations, since the fit had no clusters")
+        draws, labels = self.effect_draws[-len(self.names) :], {"column": self.data.columns}
+        return summarise(
+            pd.DataFrame(labels), lambda rows: draws[rows].astype(float), draws.shape[1:], level
+        )
 
     def regression(self, response: Hashable | None = None, level: float = 0.95) -> pd.DataFrame:
-        """The same for the coefficients of each latent (or only `response`) on all the others."""
+        """The coefficients of each column's latent on all the others.
+
+        Parameters
+        ----------
+        response : column name, optional
+            Only this column's.
+        level : float
+            The probability of the intervals.
+
+        Returns
+        -------
+        DataFrame
+            `response` and `predictor`, and then the columns of `summary`.
+
+        Examples
+        --------
+        >>> import copula_lib as cl
+        >>> table = cl.rank_likelihood(cl.dataset("gss1994"), seed=1).regression("INC")
+        >>> table.set_index("predictor")["mean"].idxmax()
+        'DEG'
+        """
         p = len(self.names)
         chosen = range(p) if response is None else [position_of(response, self.data)]
-        self._limit(len(chosen) * (p - 1))
+        check_summary(len(chosen) * (p - 1))
         left, right = np.array([(j, k) for j in chosen for k in range(p) if k != j]).T
         pair, (partial, roots) = pair_number(left, right, p), self._partial
         return summarise(
@@ -172,8 +317,26 @@ class RankPosterior(Result):
         )
 
     def table(self, name: str, level: float = 0.95) -> pd.DataFrame:
-        """One of the `summaries`, by name."""
-        check_choice("name", name, self.summaries)
+        """A summary by its name, as the command line asks for it.
+
+        Parameters
+        ----------
+        name : str
+            One of `summaries`, "effects" or "intraclass_correlation".
+        level : float
+            The probability of the intervals.
+
+        Returns
+        -------
+        DataFrame
+
+        Examples
+        --------
+        >>> import copula_lib as cl
+        >>> len(cl.rank_likelihood(cl.dataset("gss1994"), seed=1).table("correlation"))
+        21
+        """
+        check_choice("name", name, (*self.summaries, "effects", "intraclass_correlation"))
         return getattr(self, "summary" if name == "correlation" else name)(level=level)
 
     def _discoveries(self, rate: float) -> Any:
@@ -215,7 +378,7 @@ class RankPosterior(Result):
 
         if level is not None and false_discovery_rate is not None:
             raise ValueError("give either level or false_discovery_rate, not both")
-        self._limit(self.draws.shape[0])
+        check_summary(self.draws.shape[0])
         partial, tails = self._partial[0], tail_probabilities(0.95 if level is None else level)
         ends = np.hstack([np.quantile(draws, tails, (1, 2)) for draws in partial.in_blocks()]).T
         if level is None:
@@ -241,14 +404,39 @@ class RankPosterior(Result):
 
     @cached_property
     def _predictive(self) -> Predictive:
-        return Predictive.of(self.data, self.coded, self.draws, self.chains)
+        adjustment, state = self.adjustment, (self.draws, self.thin, self.chains)
+        if not adjustment:
+            return Predictive(self.data, self.coded, *state)
+        coded = [*self.coded, *adjustment.covariates, *adjustment.clusters]
+        data = adjustment.table[[column.name for column in coded]]
+        return AdjustedPredictive(data, coded, *state, adjustment)
 
     def predict(
         self, n: int = 1000, given: Mapping[Any, Any] | None = None, seed: Seed = None
     ) -> pd.DataFrame:
-        """`n` new rows on the data's own scale.
+        """New rows from the posterior predictive, on the data's own scale.
 
-        `given` maps columns to a value, or to a range (lowest, highest) with None for an open end.
+        Parameters
+        ----------
+        n : int
+            The number of rows.
+        given : mapping, optional
+            From columns to a value, or to a range (lowest, highest) with None for an open end.
+            An unordered covariate or the clusters take a label, or a list of them.
+        seed : int or Generator, optional
+
+        Returns
+        -------
+        DataFrame
+            With the table's columns. Covariates and clusters that are not given come from the
+            table's rows that are most like what is.
+
+        Examples
+        --------
+        >>> import copula_lib as cl
+        >>> posterior = cl.rank_likelihood(cl.dataset("gss1994"), seed=1)
+        >>> bool(posterior.predict(100, {"AGE": (None, 30)}, seed=1)["AGE"].max() <= 30)
+        True
         """
         return self._predictive.draw(
             n, {} if given is None else dict(given), np.random.default_rng(seed)
@@ -262,9 +450,31 @@ class RankPosterior(Result):
         level: float = 0.95,
         seed: Seed = None,
     ) -> pd.DataFrame:
-        """The "shares" of a column's levels, or its "mean", in each group of the `given` columns.
+        """Set a column's observed distribution beside that of tables drawn from the model.
 
-        Each observed figure stands beside its mean and interval in replicated tables.
+        Parameters
+        ----------
+        column : column name
+        given : column name or list, optional
+            Up to four columns, covariates among them, whose values form groups of rows.
+        statistic : {"shares", "mean"}
+            The share of each of the column's levels, or its mean.
+        level : float
+            The probability of the intervals.
+        seed : int or Generator, optional
+
+        Returns
+        -------
+        DataFrame
+            For each group and level: `n`, the `empirical` figure, and the `predicted` one with its
+            `lower` and `upper` ends.
+
+        Examples
+        --------
+        >>> import copula_lib as cl
+        >>> posterior = cl.rank_likelihood(cl.dataset("gss1994"), seed=1)
+        >>> posterior.predictive_check("INC", "DEG", "mean", seed=1).shape
+        (5, 5)
         """
         names = [column, *(given if isinstance(given, list | tuple) else [given])]
         return predictive_check(
@@ -272,8 +482,29 @@ class RankPosterior(Result):
         )
 
     def impute(self, m: int = 5, seed: Seed = None) -> list[pd.DataFrame]:
-        """`m` completed tables. A gap takes a value observed in its column; all else is kept."""
-        return impute(self.data, self.draws, self.thin, self.chains, m, np.random.default_rng(seed))
+        """Complete the table several times over, for multiple imputation.
+
+        Parameters
+        ----------
+        m : int
+            The number of completed tables.
+        seed : int or Generator, optional
+
+        Returns
+        -------
+        list of DataFrame
+            A gap takes a value observed in its column. All else is kept, as are the covariates
+            with their gaps. `pool` joins the results from these tables.
+
+        Examples
+        --------
+        >>> import copula_lib as cl
+        >>> tables = cl.rank_likelihood(cl.dataset("gss1994"), seed=1).impute(3, seed=1)
+        >>> [int(each.isna().sum().sum()) for each in tables]
+        [0, 0, 0]
+        """
+        table, rng = self.adjustment.table, np.random.default_rng(seed)
+        return impute(table, self.names, self.draws, self.thin, self.chains, m, rng)
 
     def to_arviz(self) -> Any:
         """A DataTree with `correlation` over (chain, draw, pair); needs the `arviz` extra."""

@@ -1,5 +1,6 @@
 """Sets a column's observed distribution, within groups, beside that of replicated tables."""
 
+import math
 from collections.abc import Hashable, Sequence
 
 import numpy as np
@@ -13,12 +14,15 @@ from copula_lib.ranks.table import position_of
 _REPLICATES = 400
 _MOST_VALUES, _MOST_GROUPS = 25, 6  # a column with more levels is cut at its quantiles
 MAX_GIVEN = 4
+_MOST_CROSSED = 5_000  # groups; only clusters or unordered covariates can make so many
 
 
 def _bins(predictive: Predictive, j: int, most: int) -> tuple[Integers, list[Hashable]]:
     """The bin of each level of column j, and the bins' labels."""
     levels = predictive.levels[j]
     values = predictive.data.iloc[predictive.examples(j), j].tolist()
+    if not (column := predictive.coded[j]).ordered:
+        return np.arange(levels.size), list(column.labels or ())
     if levels.size <= most:
         return np.arange(levels.size), values
     quantile = (levels.mid_ranks() - 0.5) * most // levels.starts[-1]
@@ -41,9 +45,12 @@ def predictive_check(
     positions = [position_of(name, predictive.data) for name in (*names[1:], names[0])]
     if len(set(positions)) < len(positions):
         raise ValueError(f"a column is named twice in {list(names)}")
+    if positions[-1] >= predictive.draws.p:
+        raise ValueError(f"{names[0]!r} is adjusted for, so it can only be among the given columns")
     limits = [_MOST_GROUPS] * (len(names) - 1) + [_MOST_VALUES]
     bins, labels = zip(*map(_bins, [predictive] * len(names), positions, limits), strict=True)
     shape = tuple(map(len, labels))
+    check_count("the number of groups", math.prod(shape[:-1]), most=_MOST_CROSSED)
     values = predictive.coded[positions[-1]].values[predictive.examples(positions[-1])]
 
     def figures(codes: Sequence[Integers]) -> tuple[Floats, Floats]:
@@ -58,19 +65,12 @@ def predictive_check(
         return counts / np.where(sizes, sizes, np.nan), np.broadcast_to(sizes, counts.shape)
 
     observed = np.array([predictive.levels[j].codes for j in positions])
-    observed = observed[:, (observed >= 0).all(axis=0)]
-    if not observed.size:
+    rows = np.flatnonzero((observed >= 0).all(axis=0))
+    if not len(rows):
         raise ValueError(f"columns {list(names)} are never observed in the same row")
-    empirical, sizes = figures(list(observed))
-    replicates = []
-    for draw in predictive.pick(_REPLICATES, rng)[:, None]:
-        root = np.linalg.cholesky(predictive.draws.submatrices(draw, positions, positions)[0])
-        latent = root @ rng.standard_normal(observed.shape)
-        codes = [
-            np.searchsorted(predictive.cuts[j], z) for j, z in zip(positions, latent, strict=True)
-        ]
-        replicates.append(figures(codes)[0].ravel())
-    table = pd.DataFrame(replicates)
+    empirical, sizes = figures(list(observed[:, rows]))
+    replicates = predictive.replicates(positions, rows, _REPLICATES, rng)
+    table = pd.DataFrame([figures(codes)[0].ravel() for codes in replicates])
     lower, upper = table.quantile(list(tail_probabilities(level))).to_numpy()
 
     groups = [*labels[:-1], labels[-1] if statistic == "shares" else ["mean"]]

@@ -44,9 +44,9 @@ class Runner:
             list(self.map(methodcaller("draw", 1, size), self.chains))
 
     def draw(self, draws: int, thin: int = 1, label: str = "Sampling") -> Floats:
-        """(the model's width, chain, draw)."""
-        model = self.chains[0].model
-        out: Floats = np.empty((model.width, len(self.chains), draws), model.stored_as)
+        """(width, chain, draw)."""
+        first = self.chains[0]
+        out: Floats = np.empty((first.width, len(self.chains), draws), first.model.stored_as)
         for start, size in self._slices(draws, thin, label):
             results = self.map(methodcaller("draw", size, thin), self.chains)
             for chain, result in enumerate(results):

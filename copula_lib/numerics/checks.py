@@ -10,7 +10,7 @@ def check_choice(name: str, value: object, allowed: Collection[str]) -> None:
 
 
 def check_count(name: str, value: object, least: int = 1, most: int | None = None) -> None:
-    if not isinstance(value, Integral) or int(value) < least:
+    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
         raise ValueError(f"{name} must be a whole number of at least {least}; got {value!r}")
     if most is not None and int(value) > most:
         raise ValueError(f"{name} is limited to {most:,}; got {int(value):,}")

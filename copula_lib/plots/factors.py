@@ -48,9 +48,13 @@ def loadings(table: Any) -> Figure:
     figure, (row,) = panels(1, sizes.shape[1], 0.08 + 0.02 * len(shown), sharex=True, sharey=True)
     for axes, name, own in zip(row, factors, by_factor, strict=False):
         draw_intervals(axes, own.reindex(shown))
-        axes.set(title=name, xlim=(-1, 1), xticks=[-0.5, 0, 0.5] if len(row) < 5 else [0, 0.7])
+        axes.set(
+            title=name,
+            xlabel="Loading",
+            xlim=(-1, 1),
+            xticks=[-0.5, 0, 0.5] if len(row) < 5 else [0, 0.7],
+        )
     row[0].set_yticks(range(len(shown)), [shortened(names[k]) for k in shown])
-    row[len(row) // 2].set_xlabel("Loading")
     if len(shown) < len(names) or len(row) < len(factors):
         counts = f"{len(shown)} of {len(names):,} columns, and {len(row)} of {len(factors)} factors"
         headline(figure, f"The strongest {counts}")

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from copula_lib.extended_rank.correlations import pair_number
+from copula_lib.extended_rank.summaries import summarise
 from copula_lib.plots.text import shortened, text_width
 from copula_lib.plots.theme import (
     BLUE,
@@ -228,11 +230,18 @@ def traces(posterior: Any) -> Figure:
     >>> len(traces(posterior).axes)
     3
     """
-    worst = posterior.summary().nlargest(_MOST_TRACES, "rhat")
+    (rows, cols), names = posterior.draws.watched_ends, posterior.data.columns
+    numbers = pair_number(rows, cols, len(names))
+    worst = summarise(
+        pd.DataFrame({"row": names[rows], "col": names[cols], "number": numbers}),
+        lambda block: posterior.draws.pairs(numbers[block]),
+        posterior.draws.shape[1:],
+        0.95,
+    ).nlargest(_MOST_TRACES, "rhat")
     figure, grid = panels(len(worst), 1, 0.14, sharex=True)
     stride = -(-posterior.draws.shape[2] // 2000)
     for (axes,), pair in zip(grid, worst.itertuples(), strict=True):
-        draws = posterior.draws.pairs(np.array([pair.Index]))[0].T
+        draws = posterior.draws.pairs(np.array([pair.number]))[0].T
         axes.set_prop_cycle(color=[BLUE, RED, "#009E73", "#CC79A7"])
         axes.plot(range(0, len(draws), stride), draws[::stride], linewidth=0.4, alpha=0.7)
         axes.set_title(

@@ -19,6 +19,8 @@ from copula_lib.ranks.words import evident_order
 if TYPE_CHECKING:
     import pandas as pd
 
+_LONGEST_CODE = 2  # letters; so short a label may mean something by its case, as Aa and aa do
+
 
 @kernel
 def _extent(values: Floats) -> tuple[float, float, int]:
@@ -155,6 +157,17 @@ def as_column(data: Any, name: Hashable, order: Sequence[Any] | None = None) -> 
     return column
 
 
+def _unordered(series: pd.Series, labels: Sequence[Any]) -> Column:
+    spellings: dict[str, Any] = {}
+    for label in labels:
+        word = str(label).strip().casefold()
+        if len(word) > _LONGEST_CODE and spellings.setdefault(word, label) != label:
+            raise ValueError(
+                f"column {series.name!r} spells one level two ways: {spellings[word]!r}, {label!r}"
+            )
+    return replace(_coded(series, series.name, labels), ordered=False)
+
+
 def as_covariate(data: Any, name: Hashable, order: Sequence[Any] | None = None) -> Column:
     """`as_column`, but text and pandas' categories need no order. Two levels of text get one."""
     import pandas as pd
@@ -163,12 +176,11 @@ def as_covariate(data: Any, name: Hashable, order: Sequence[Any] | None = None) 
     if order is None and isinstance(series.dtype, pd.CategoricalDtype) and not series.dtype.ordered:
         labels = series.cat.remove_unused_categories().cat.categories.tolist()
         if len(labels) > 2:
-            return replace(_coded(series, series.name, labels), ordered=False)
+            return _unordered(series, labels)
     try:
         return as_column(series, name, order)
     except UnorderedTextError as error:
-        labels = sorted(error.levels, key=_alphabetical)
-        return replace(_coded(series, series.name, labels), ordered=False)
+        return _unordered(series, sorted(error.levels, key=_alphabetical))
 
 
 def coded_like(points: Any, name: Hashable, labels: Sequence[Any] | None, epoch: Any) -> Floats:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from copula_lib.numerics.arrays import Integers
 from copula_lib.ranks.columns import Column, as_series, require_variation
+from copula_lib.ranks.dummies import DummyColumnsError, find_dummies
 from copula_lib.ranks.inputs import Order, aligned, as_columns, no_such_column
 from copula_lib.ranks.levels import Levels
 
@@ -46,21 +47,37 @@ def _as_frame(table: Any) -> pd.DataFrame:
     return pd.DataFrame(table, copy=isinstance(table, np.ndarray))
 
 
-def as_table(table: Any, order: Order | None = None) -> tuple[pd.DataFrame, list[Column]]:
-    """The table as a DataFrame, and its columns, each of which varies."""
+def as_frame(table: Any) -> pd.DataFrame:
+    """The table as a DataFrame, within the limits and with distinct names."""
     frame = _as_frame(table)
     check_size(*frame.shape)
-    if frame.shape[1] < 2:
-        raise ValueError(f"dependence needs at least two columns; got {frame.shape[1]}")
     if frame.columns.has_duplicates:
         raise ValueError(f"two columns are named {frame.columns[frame.columns.duplicated()][0]!r}")
-    columns = as_columns(list(frame.items()), order)
-    for column in columns:
+    return frame
+
+
+def _order_is_stated(series: pd.Series, order: Order | None) -> bool:
+    named = isinstance(order, Mapping) and series.name in order
+    return named or bool(getattr(series.dtype, "ordered", False))
+
+
+def as_table(
+    table: Any, order: Order | None = None, covariates: int = 0
+) -> tuple[pd.DataFrame, list[Column]]:
+    """The table as a DataFrame, and its columns. The last `covariates` of them go unchecked."""
+    frame = as_frame(table)
+    if (p := frame.shape[1] - covariates) < 2:
+        raise ValueError(f"dependence needs at least two columns; got {p}")
+    columns = as_columns(list(frame.items()), order, covariates)
+    for column in columns[:p]:
         require_variation(column)
+    for group in find_dummies(columns[:p]):
+        if not any(_order_is_stated(frame[column.name], order) for column in group):
+            raise DummyColumnsError(*(column.name for column in group))
     return frame, columns
 
 
-def _meetings(columns: Sequence[Column]) -> Any:
+def meetings(columns: Sequence[Column]) -> Any:
     """For each pair of columns, whether some row has both."""
     observed = np.array([~np.isnan(column.values) for column in columns])
     if observed.all(axis=0).any():
@@ -71,22 +88,9 @@ def _meetings(columns: Sequence[Column]) -> Any:
 
 def require_overlap(columns: Sequence[Column], advice: str = "") -> None:
     """Refuse two columns that no row has together."""
-    for first, second in np.argwhere(~_meetings(columns)):
+    for first, second in np.argwhere(~meetings(columns)):
         names = f"{columns[first].name!r} and {columns[second].name!r}"
         raise ValueError(f"columns {names} are never observed in the same row{advice}")
-
-
-def require_links(columns: Sequence[Column]) -> None:
-    """Refuse two columns that no chain of overlapping columns joins."""
-    if (meet := _meetings(columns)).all():
-        return
-    from scipy.sparse.csgraph import connected_components
-
-    for other in np.flatnonzero(connected_components(meet, directed=False)[1]).tolist():
-        raise ValueError(
-            f"columns {columns[0].name!r} and {columns[other].name!r} are never observed in the "
-            "same row, and no other columns link them"
-        )
 
 
 def describe_columns(columns: Sequence[Column], levels: Sequence[Levels]) -> pd.DataFrame:
@@ -107,6 +111,15 @@ def position_of(name: Hashable, frame: pd.DataFrame) -> int:
     if name not in names:
         raise no_such_column(name, names)
     return names.index(name)
+
+
+def column_names(argument: str, given: Any, frame: pd.DataFrame) -> list[Hashable]:
+    """An argument that names no column, one, or a list of them."""
+    if isinstance(given, pd.Series | pd.DataFrame | np.ndarray) and len(given) == len(frame):
+        raise ValueError(f"{argument} must name columns of the table; add the values to it first")
+    alone = isinstance(given, tuple) and given in frame.columns.tolist()
+    names = list(given) if pd.api.types.is_list_like(given) and not alone else [given]
+    return [] if given is None else [frame.columns[position_of(name, frame)] for name in names]
 
 
 def take_rows(frame: pd.DataFrame, rows: Sequence[Integers]) -> pd.DataFrame:

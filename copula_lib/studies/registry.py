@@ -69,9 +69,7 @@ BUILT_IN = {
     "matrix": {
         "rank_likelihood": BuiltIn("matrices:rank_likelihood", "Rank likelihood", (0.2, 4e-5)),
         "hoff": BuiltIn("matrices:hoff", "Hoff's prior", (0.1, 4e-5)),
-        "factors": BuiltIn(
-            "matrices:rank_likelihood", "Factors", (0.1, 4e-5), options={"factors": 5}
-        ),
+        "factors": BuiltIn("matrices:factor_model", "Factors", (0.1, 4e-5)),
         "sparse": BuiltIn(
             "matrices:rank_likelihood", "Sparse graph", (0.3, 4e-5), options={"sparse": True}
         ),

@@ -48,6 +48,7 @@ class Request:
     missing: Collection[Any] | Mapping[str | None, Collection[Any]] = ()
     decimal: str | None = None
     date_order: str | None = None
+    unordered: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if self.decimal is not None:
@@ -150,15 +151,13 @@ def _gather(columns: Sequence[Cells], block: Block, mark: str | None) -> str | N
 def _finished(
     series: pd.Series,
     grid: Grid,
-    codes: Sequence[Any],
     order: Sequence[Any] | None,
     rows: Integers,
     mark: str | None,
 ) -> pd.Series:
-    """The column with its codes, labels and order applied."""
+    """The column with its labels and order applied."""
     name = str(series.name)
     labels = grid.labels.get(name, {})
-    series = levels.without_codes(series, codes, labels, mark)
     if labels and series.dtype.kind in "fiu":
         return levels.labelled(series, labels, order, rows)
     if order is not None:
@@ -179,10 +178,13 @@ def typed_table(grid: Grid, request: Request) -> pd.DataFrame:
     used = _used_positions(names, chosen, row_names)
     aside = sorted({k for k in (*chosen, row_names) if k is not None} - set(used))
     order, codes = request.by_column(names, [names[k] for k in used])
-    columns = [
-        Cells(name, cleaned(codes[name]), cleaned(order[name]) if name in order else None)
-        for name in codes
-    ]
+    unordered = {find_column(name, names) for name in as_list(request.unordered)}
+    for name in unordered & order.keys():
+        raise ValueError(f"column {name!r} is given both an order and none")
+    stated = {name: list[str]() for name in unordered} | {
+        name: cleaned(order[name]) for name in order
+    }
+    columns = [Cells(name, cleaned(codes[name]), stated.get(name)) for name in codes]
     mark, numbering, index = request.decimal, [], []
     for block in _counted(grid, used + aside, len(used)):
         mark = _gather(columns, block, mark)
@@ -204,9 +206,13 @@ def typed_table(grid: Grid, request: Request) -> pd.DataFrame:
         cells = columns.pop(0)
         in_doubt = grid.points_may_group or cells.has_commas()
         series = cells.series(rows, mark or (None if in_doubt else "."), request.date_order)
-        typed[cells.name] = _finished(
-            series.rename(cells.name), grid, codes[cells.name], order.get(cells.name), rows, mark
-        )
+        name, labels = cells.name, grid.labels.get(cells.name, {})
+        series = levels.without_codes(series.rename(name), codes[name], labels, mark)
+        if name in unordered:
+            plausibility.refuse_respelt(series)
+            typed[name] = levels.unordered(series, labels)
+        else:
+            typed[name] = _finished(series, grid, order.get(name), rows, mark)
     table = pd.DataFrame(typed, pd.RangeIndex(len(rows)), copy=False)
     if summary:
         plausibility.refuse_summary(table, summary, rows[-1])

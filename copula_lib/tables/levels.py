@@ -141,3 +141,17 @@ def ordered(
         found[k] = by_value[value]
     codes = np.array([*found, -1])[which]
     return pd.Series(pd.Categorical.from_codes(codes, names, ordered=True), name=series.name)
+
+
+def unordered(series: pd.Series, labels: Mapping[Any, str]) -> pd.Series:
+    """Categories of text, which no estimator takes for a scale. Numbered ones come in turn."""
+    which, distinct = pd.factorize(series)
+    numbers = [_number(value, ".") for value in distinct]
+    names = cleaned([labels.get(value, value) for value in distinct])
+    keys = [
+        (number is None, number or 0, name.casefold())
+        for number, name in zip(numbers, names, strict=True)
+    ]
+    categories = pd.unique(pd.Series([name for _, name in sorted(zip(keys, names, strict=True))]))
+    codes = np.append(pd.Index(categories).get_indexer(names), -1)[which]
+    return pd.Series(pd.Categorical.from_codes(codes, categories), name=series.name)

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from copula_lib.extended_rank.adjustment import GAP, Adjustment
 from copula_lib.extended_rank.chain import Chain
 from copula_lib.extended_rank.fit import posterior_class
 from copula_lib.extended_rank.latents.state import Latents, Ordering
@@ -18,12 +19,14 @@ from copula_lib.extended_rank.models.registry import MODELS
 from copula_lib.extended_rank.posterior import RankPosterior
 from copula_lib.ranks.columns import as_column
 from copula_lib.ranks.levels import sort_levels
+from copula_lib.ranks.table import position_of
 from copula_lib.tables.atomic import whole_file
 
 FORMAT = "copula-lib posterior"
 VERSION = 2
 # Version 1 held only Hoff's model, and gave its arrays these names.
 _NAMES_IN_1 = {"draws": "pairs", "model_scale": "prior_scale", "variables": "latent"}
+_ABSENT_IN_1 = ("between", "shared_tightness", "sds")  # which only effects need
 
 
 def _to_arrow(frame: pd.DataFrame) -> bytes:
@@ -42,14 +45,17 @@ def _from_arrow(content: bytes) -> pd.DataFrame:
 
 def save_posterior(posterior: RankPosterior, path: str | os.PathLike[str]) -> None:
     """Write the draws, the data and the chains' states, so that the loaded posterior can do all."""
-    data, settings = posterior.data, asdict(posterior.model)
+    adjustment, settings = posterior.adjustment, asdict(posterior.model)
+    data = adjustment.table
     arrays = {
         f"model_{name}": settings.pop(name) for name in list(settings) if np.ndim(settings[name])
     }
     header = {
         "format": FORMAT,
         "version": VERSION,
-        "names": posterior.names,
+        "names": data.columns.tolist(),
+        "covariates": [position_of(each.name, data) for each in adjustment.covariates],
+        "clusters": [position_of(each.name, data) for each in adjustment.clusters],
         "thin": posterior.thin,
         "converged": posterior.converged,
         "model": posterior.model.name,
@@ -57,11 +63,13 @@ def save_posterior(posterior: RankPosterior, path: str | os.PathLike[str]) -> No
     }
     states = [each.latents._asdict() | each.parameters._asdict() for each in posterior.chains]
     arrays |= {name: np.array([state[name] for state in states]) for name in states[0]}
-    arrays["draws"] = posterior.draws.stored
+    arrays |= {"draws": posterior.draws.stored, "effects": posterior.effect_draws}
     tables = {"data": data.set_axis(list(map(str, range(data.shape[1]))), axis=1)}
-    for j, (column, dtype) in enumerate(zip(posterior.coded, data.dtypes, strict=True)):
+    for column in (*posterior.coded, *adjustment.covariates):
         if column.labels is not None:
-            tables[f"labels{j}"] = pd.DataFrame({"label": column.labels})
+            labels = [label for label in column.labels if label is not GAP]
+            tables[f"labels{position_of(column.name, data)}"] = pd.DataFrame({"label": labels})
+    for j, dtype in enumerate(data.dtypes):
         if isinstance(dtype, pd.CategoricalDtype):  # Arrow cannot read every kind of category back
             tables["data"][str(j)] = data.iloc[:, j].array.codes
             tables[f"categories{j}"] = pd.DataFrame(
@@ -87,24 +95,29 @@ def _chains(archive: Any, header: dict[str, Any], ordering: Ordering) -> list[Ch
     kind, settings = MODELS[header["model"]], header["settings"] | {"p": p}
     for name in {field.name for field in fields(kind)} - settings.keys():
         settings[name] = _array(archive, header, f"model_{name}")
-    model = kind(**settings)
+    model, count = kind(**settings), len(_array(archive, header, "stream"))
 
     def states(like: Any) -> list[Any]:
         """Compiled code trusts the shapes, so they must be those of a new chain's."""
-        stored = [_array(archive, header, name) for name in like._fields]
+        stored = [
+            np.array([blank] * count)
+            if header["version"] == 1 and name in _ABSENT_IN_1
+            else _array(archive, header, name)
+            for name, blank in like._asdict().items()
+        ]
         if [each.shape[1:] for each in stored] != [each.shape for each in like]:
             raise KeyError("the chains' states do not fit the data")
         return list(map(like._make, zip(*stored, strict=True)))
 
-    latents = states(Latents(np.empty((model.factors + p, n)), np.empty(p), np.empty(1, np.uint64)))
-    parameters = states(model.start(latents[0].variables[-p:]))
+    latents = states(Latents.blank(ordering, model.factors, np.empty(1, np.uint64)))
+    parameters = states(model.start(latents[0].variables[-p:, :n]))
     return [Chain(ordering, model, *state) for state in zip(latents, parameters, strict=True)]
 
 
 def _read(archive: Any, header: dict[str, Any]) -> RankPosterior:
     names = [tuple(name) if isinstance(name, list) else name for name in header["names"]]
     data = _from_arrow(archive["data.arrow"]).set_axis(names, axis=1)
-    coded = []
+    covariates, clusters, coded = header.get("covariates", []), header.get("clusters", []), {}
     for j, name in enumerate(names):
         if stored := archive.get(f"categories{j}.arrow"):
             ((kind, categories),) = _from_arrow(stored).items()
@@ -112,16 +125,32 @@ def _read(archive: Any, header: dict[str, Any]) -> RankPosterior:
                 j, pd.Categorical.from_codes(data.iloc[:, j], categories.array, kind == "ordered")
             )
         stored = archive.get(f"labels{j}.arrow")
-        coded.append(
-            as_column(data.iloc[:, j], name, stored and list(_from_arrow(stored)["label"]))
-        )
-    ordering = Ordering.of([sort_levels(column.values) for column in coded])
+        if j not in clusters:
+            coded[j] = as_column(
+                data.iloc[:, j], name, stored and list(_from_arrow(stored)["label"])
+            )
+    adjustment = Adjustment.of(
+        data, [coded.pop(j) for j in covariates], [names[j] for j in clusters]
+    )
+    columns = list(coded.values())
+    ordering = Ordering.of([sort_levels(each.values) for each in columns], adjustment.background)
     chains = _chains(archive, header, ordering)
     model = chains[0].model
     draws = model.correlations(_array(archive, header, "draws"))
-    if draws.stored.shape[:2] != (model.width, len(chains)):
+    effects = draws.stored[:0] if header["version"] == 1 else archive["effects"]
+    expected = model.width, len(chains), chains[0].width - model.width
+    if (*draws.stored.shape[:2], len(effects)) != expected:
         raise KeyError("the draws do not fit the model")
-    return posterior_class(model)(data, coded, draws, header["thin"], chains, header["converged"])
+    return posterior_class(model)(
+        data.iloc[:, list(coded)],
+        columns,
+        adjustment,
+        draws,
+        effects,
+        header["thin"],
+        chains,
+        header["converged"],
+    )
 
 
 def load_posterior(path: str | os.PathLike[str]) -> RankPosterior:

@@ -19,6 +19,7 @@ def read_table(
     *,
     exclude: Sequence[str] = (),
     order: Mapping[str, Sequence[Any]] | None = None,
+    unordered: Sequence[str] = (),
     missing: Collection[Any] | Mapping[str | None, Collection[Any]] = (),
     decimal: str | None = None,
     date_order: str | None = None,
@@ -42,6 +43,8 @@ def read_table(
         The columns to read, in this order, or to leave out. Only those read are checked.
     order : mapping, optional
         From a column to its levels, lowest first.
+    unordered : sequence of str, optional
+        Columns whose values are labels with no order, even if they look like numbers.
     missing : collection or mapping, optional
         Codes for a gap, such as 99; or a mapping from columns (None for all) to codes.
     decimal : {".", ","}, optional
@@ -78,9 +81,9 @@ def read_table(
     1  0.100  severe
     2  0.050     NaN
     """
-    if raw and (order or missing or decimal or date_order):
-        raise ValueError("raw cells take no order, missing, decimal or date_order")
-    request = Request(columns, exclude, order, missing, decimal, date_order)
+    if raw and (order or unordered or missing or decimal or date_order):
+        raise ValueError("raw cells take no order, unordered, missing, decimal or date_order")
+    request = Request(columns, exclude, order, missing, decimal, date_order, unordered)
     with opened(
         Path(path),
         sheet=sheet,

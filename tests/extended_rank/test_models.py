@@ -126,6 +126,26 @@ def test_factors_link_the_parts_of_a_split_questionnaire():
         cl.rank_likelihood(table.iloc[:, 3:], factors=1)
 
 
+@pytest.mark.parametrize(
+    ("shared", "message"),
+    [([0], "2 factors need as many columns"), ([0, 1, 2], "do not load on every factor")],
+)
+def test_parts_whose_factors_could_be_mirrored_are_refused(shared, message):
+    loadings = np.vstack([LOADINGS[shared], LOADINGS[3:9], LOADINGS[3:9]])
+    table, _ = from_factors(loadings, 600, np.random.default_rng(1))
+    table.iloc[:300, -6:] = table.iloc[300:, -12:-6] = np.nan
+    with pytest.raises(ValueError, match=message):
+        cl.rank_likelihood(table, factors=2, seed=1, max_scans=500, **QUICK)
+
+
+def test_spare_factors_are_not_counted():
+    rng, counts = np.random.default_rng(1), []
+    for _ in range(6):
+        table, _ = from_factors(np.full((10, 1), 0.6), 400, rng)
+        counts.append(cl.rank_likelihood(table, factors=6, seed=rng, **QUICK).suggested_factors)
+    assert counts == [1] * 6
+
+
 def test_factors_take_far_more_columns_than_rows():
     rng = np.random.default_rng(1)
     truth = rng.uniform(-0.6, 0.6, (800, 2))
@@ -137,6 +157,7 @@ def test_factors_take_far_more_columns_than_rows():
     assert posterior.converged and posterior.suggested_factors == 2
     assert posterior.impute(1, seed=1)[0].notna().all(axis=None)
     assert posterior.predict(5, {"v1": 1}, seed=1).shape == (5, 800)
+    assert len(plots.traces(posterior).axes) == 6
     with pytest.raises(ValueError, match="summary is limited to 250,000 rows"):
         posterior.summary()
     with pytest.raises(ValueError, match=r"limited to 200 columns; .* factors"):
@@ -174,6 +195,7 @@ def test_the_graph_takes_edges_until_the_rate_is_spent():
         ({"factors": 2, "sparse": True}, "choose one"),
         ({"sparse": True, "prior_df": 20}, "choose one"),
         ({"factors": 0}, "factors must be a whole number"),
+        ({"factors": True}, "factors must be a whole number"),
         ({"factors": 7}, "factors is limited to 6"),
         ({"sparse": "yes"}, "True or False"),
     ],

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from copula_lib.extended_rank.latents.collapse import collapse
+from copula_lib.extended_rank.latents.effects import set_offset, update_clusters
 from copula_lib.extended_rank.latents.gibbs import redraw_levels
 from copula_lib.extended_rank.latents.state import Cells, Latents, Manner, Ordering, Regression
 from copula_lib.extended_rank.latents.warp import KNOT_ROWS, warp
@@ -22,13 +23,19 @@ _STILL_COLLAPSED = 1e-9  # a column's entry must stay positive, however little i
 class Workspace(NamedTuple):
     cells: Cells
     knots: Floats
+    by_row: Floats  # in the table's order, like the next
+    offset: Floats  # empty, without covariates or clusters
+    by_cluster: Floats
 
 
 @kernel
-def new_workspace(n: int) -> Workspace:
+def new_workspace(ordering: Ordering) -> Workspace:
+    (q, n), clusters = ordering.background.covariates.shape, len(ordering.background.sizes)
     cells = Cells(np.zeros(n), np.zeros(n), np.zeros(n), np.zeros(n), np.zeros(n), np.zeros(n))
     # Under sqrt(n) + 3 knots, and a normal for each of their moves at every reach.
-    return Workspace(cells, np.zeros((KNOT_ROWS, 3 * int(np.sqrt(n)) + 9)))
+    knots = np.zeros((KNOT_ROWS, 3 * int(np.sqrt(n)) + 9))
+    offset = np.zeros(n if q or clusters else 0)
+    return Workspace(cells, knots, np.zeros(n), offset, np.zeros(clusters))
 
 
 @step
@@ -38,11 +45,13 @@ def _gather(
     variables: Floats,
     regression: Regression,
     rows: Integers,
-    cells: Cells,
+    space: Workspace,
 ) -> None:
-    z, mean, by_row = cells.z, cells.mean, cells.lower
+    z, mean, by_row, offset = space.cells.z, space.cells.mean, space.by_row, space.offset
     for i in range(len(rows)):
         by_row[i] = 0.0
+    add_multiple(by_row[: len(offset)], root, offset)
+    add_multiple(column[: len(offset)], 1.0, offset)
     for k in range(len(regression.slopes)):
         if regression.slopes[k] != 0.0:
             add_multiple(by_row, regression.slopes[k], variables[regression.sources[k]])
@@ -65,17 +74,20 @@ def update_column(
     If the column takes the collapsed move, its entry of `collapsed` is set to the information that
     the move found retained.
     """
-    variables, collapsed, stream = latents
+    variables, collapsed, stream = latents.variables, latents.collapsed, latents.stream
+    background, offset = ordering.background, space.offset
     rows, starts = ordering.rows[j], ordering.starts[ordering.offsets[j] : ordering.offsets[j + 1]]
     column, seen = variables[len(variables) - len(collapsed) + j], starts[-1]
     cells, changed = space.cells, False
     z, mean = cells.z, cells.mean
-    _gather(column, root, variables, regression, rows, cells)
+    if len(offset):
+        set_offset(background, latents, j, space.by_cluster, offset)
+    _gather(column, root, variables, regression, rows, space)
     covered = collapsed[j] > 0.0 or len(starts) - 1 == seen >= _PINNED_ROWS
     if not (manner.moves and covered) or uniform(stream) < _GIBBS_SHARE:
         redraw_levels(cells, starts, stream)
     if collapsed[j] > 0.0:
-        changed, retained = collapse(cells, starts, rows, variables, regression, manner, stream)
+        changed, retained = collapse(ordering, latents, j, root, regression, manner, cells)
         collapsed[j] = retained if retained > _STILL_COLLAPSED else _STILL_COLLAPSED
     if manner.moves:
         warp(z[:seen], mean, starts, ordering.level_at[j], manner.climbing, stream, space.knots)
@@ -85,4 +97,11 @@ def update_column(
     sd = 1.0 / root
     for i in range(len(rows)):
         column[rows[i]] = z[i] * sd
+    if len(background.sizes):
+        for i in range(len(rows)):
+            space.by_row[rows[i]] = z[i] - mean[i]
+        update_clusters(background, latents, j, root, regression, space.by_row)
+    if len(background.sizes) or (changed and manner.movable_effects):
+        set_offset(background, latents, j, space.by_cluster, offset)
+    add_multiple(column[: len(offset)], -1.0, offset)
     return changed

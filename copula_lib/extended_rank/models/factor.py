@@ -19,8 +19,11 @@ from copula_lib.extended_rank.latents.state import (
     new_regression,
 )
 from copula_lib.extended_rank.models.base import ECHO, Model
+from copula_lib.extended_rank.models.joint_effects import record, update_effects
+from copula_lib.extended_rank.models.law import factor_law, set_from_loadings
 from copula_lib.extended_rank.models.scores import (
     Scores,
+    couple_to_loadings,
     draw_scores,
     log_tightness_range,
     new_scores,
@@ -57,16 +60,6 @@ class _Sums(NamedTuple):
     partial: Floats  # for each column: one factor's scores . what the other factors leave
     terms: Floats  # one for each column
     mean: Floats  # one for each factor
-
-
-@step
-def _couple(loadings: Floats, coupling: Floats) -> None:
-    factors, p = loadings.shape
-    for a in range(factors):
-        for b in range(factors):
-            coupling[a, b] = dot(loadings[a], loadings[b])
-        for j in range(p):
-            coupling[a, factors + j] = -loadings[a, j]
 
 
 @step
@@ -161,14 +154,15 @@ def _scan(
 ) -> None:
     variables, stream, loadings = latents.variables, latents.stream, parameters.loadings
     (factors, p), n = loadings.shape, variables.shape[1]
-    space, regression = new_workspace(n), new_regression(factors)
+    space, regression = new_workspace(ordering), new_regression(factors)
     scores = new_scores(factors, factors + p, n)
     sums = _Sums(np.zeros((factors, p)), np.zeros(p), np.zeros(p), np.zeros(factors))
     echo = 0.0 if manner.climbing else ECHO
+    law = factor_law(loadings)
     for draw in out:
         for _ in range(thin):
-            _couple(loadings, scores.coupling)
-            draw_scores(variables, echo, stream, scores)
+            couple_to_loadings(loadings, scores.coupling)
+            draw_scores(variables, 0.0 if len(space.offset) else echo, stream, scores)
             gram(variables[:factors], scores.scatter)
             for j in range(p):
                 for a in range(factors):
@@ -181,9 +175,10 @@ def _scan(
                 for a in range(factors):
                     loadings[a, j] = regression.slopes[a]
             _turn(variables, parameters, sums, stream, scores)
-        for j in range(p):
-            for a in range(factors):
-                draw[j * factors + a] = loadings[a, j]
+            if len(space.offset):
+                set_from_loadings(law)
+                update_effects(ordering.background, latents, law)
+        record(ordering.background, latents, law, draw)
 
 
 @dataclass(frozen=True)

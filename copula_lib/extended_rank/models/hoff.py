@@ -8,6 +8,8 @@ import numpy as np
 from copula_lib.extended_rank.latents.column import new_workspace
 from copula_lib.extended_rank.latents.state import Latents, Manner, Ordering, new_regression
 from copula_lib.extended_rank.models.base import ECHO, Model
+from copula_lib.extended_rank.models.joint_effects import record, update_effects
+from copula_lib.extended_rank.models.law import full_law, set_from_precision
 from copula_lib.extended_rank.models.wishart import (
     draw_precision,
     factorise,
@@ -15,7 +17,6 @@ from copula_lib.extended_rank.models.wishart import (
     rescale,
     update_given_others,
     whiten,
-    write_correlations,
 )
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.jit import kernel
@@ -39,8 +40,9 @@ def _scan(
 ) -> None:
     variables, stream = latents.variables, latents.stream
     p, n = variables.shape
-    space, work, regression = new_workspace(n), new_wishart(p, p), new_regression(p - 1)
+    space, work, regression = new_workspace(ordering), new_wishart(p, p), new_regression(p - 1)
     echo = ECHO if manner.moves and not manner.climbing else 0.0
+    law = full_law(len(precision), p)
     for draw in out:
         for _ in range(thin):
             if manner.moves:
@@ -53,7 +55,11 @@ def _scan(
                 update_given_others(
                     ordering, latents, j, precision, scale, regression, manner, space
                 )
-        write_correlations(precision, 0, draw, work)
+            if len(space.offset):
+                set_from_precision(precision, law)
+                update_effects(ordering.background, latents, law)
+        set_from_precision(precision, law)
+        record(ordering.background, latents, law, draw)
 
 
 @dataclass(frozen=True)

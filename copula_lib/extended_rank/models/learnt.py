@@ -22,6 +22,8 @@ from copula_lib.extended_rank.models.graph import (
     set_covariance,
     update_graph,
 )
+from copula_lib.extended_rank.models.joint_effects import record, update_effects
+from copula_lib.extended_rank.models.law import full_law, set_from_precision
 from copula_lib.extended_rank.models.scores import (
     Scores,
     draw_scores,
@@ -39,7 +41,6 @@ from copula_lib.extended_rank.models.wishart import (
     rescale,
     update_given_others,
     whiten,
-    write_correlations,
 )
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.jit import formula, kernel, step
@@ -220,11 +221,12 @@ def _scan(
     precision, centre, tightness, df = parameters
     (size, n), factors = variables.shape, len(tightness)
     p = size - factors
-    space, regression, graph = new_workspace(n), new_regression(size - 1), new_graph(p)
+    space, regression, graph = new_workspace(ordering), new_regression(size - 1), new_graph(p)
     work, scores = new_wishart(size, p), new_scores(factors, size, n)
     scale, rows, echo = np.zeros((size, size)), manner.weight * n, 0.0 if manner.climbing else ECHO
     collapsed = [j for j in range(p) if latents.collapsed[j] > 0.0]
     others = [j for j in range(p) if latents.collapsed[j] == 0.0]
+    law = full_law(len(precision), p)
     for draw in out:
         for _ in range(thin):
             for j in range(p):
@@ -259,7 +261,11 @@ def _scan(
                 update_given_others(
                     ordering, latents, j, work.first, scale, regression, manner, space
                 )
-        write_correlations(precision, factors, draw, work)
+            if len(space.offset):
+                set_from_precision(precision, law)
+                update_effects(ordering.background, latents, law)
+        set_from_precision(precision, law)
+        record(ordering.background, latents, law, draw)
 
 
 @dataclass(frozen=True)

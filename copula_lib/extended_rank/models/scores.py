@@ -14,6 +14,7 @@ from copula_lib.numerics.jit import formula, kernel, step
 from copula_lib.numerics.linalg import add_multiple, cholesky, multiply
 from copula_lib.numerics.slice import slice_step
 from copula_lib.numerics.stream import Stream, chi_square, fill_normal, normal, uniform
+from copula_lib.numerics.sums import dot
 
 # A size is uniform on the log scale. At the largest, a factor gives correlations near 0.98. The
 # least is this over the number of columns, at which the factor adds next to nothing to all of them.
@@ -55,6 +56,17 @@ def new_scores(factors: int, variables: int, n: int) -> Scores:
         np.zeros((factors, variables)), np.zeros(square), np.zeros((factors, n)),
         np.zeros(square), np.zeros(square), np.zeros(square),
     )  # fmt: skip
+
+
+@step
+def couple_to_loadings(loadings: Floats, coupling: Floats) -> None:
+    """For residuals of variance 1."""
+    factors, p = loadings.shape
+    for a in range(factors):
+        for b in range(factors):
+            coupling[a, b] = dot(loadings[a], loadings[b])
+        for j in range(p):
+            coupling[a, factors + j] = -loadings[a, j]
 
 
 @step

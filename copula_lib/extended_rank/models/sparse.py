@@ -18,7 +18,9 @@ from copula_lib.extended_rank.models.graph import (
     set_covariance,
     update_graph,
 )
-from copula_lib.extended_rank.models.wishart import read_regression, write_pairs
+from copula_lib.extended_rank.models.joint_effects import record, update_effects
+from copula_lib.extended_rank.models.law import full_law, set_from_precision
+from copula_lib.extended_rank.models.wishart import read_regression
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.jit import kernel, step
 from copula_lib.numerics.linalg import gram, multiply
@@ -46,23 +48,27 @@ def _scan(
 ) -> None:
     variables, stream = latents.variables, latents.stream
     p, n = variables.shape
-    space, regression = new_workspace(n), new_regression(p - 1)
+    space, regression = new_workspace(ordering), new_regression(p - 1)
     graph, scatter = new_graph(p), np.zeros((p, p))
+    law = full_law(len(precision), p)
     for draw in out:
         for _ in range(thin):
             for j in range(p):
                 multiply(variables[j], 1.0 / rescale_column(precision, j, stream))
             gram(variables, scatter)
-            for row in scatter:
-                multiply(row, manner.weight)
+            for j in range(p):
+                multiply(scatter[j], manner.weight)
             set_covariance(precision, graph)
             log_odds = _draw_log_odds(precision, stream)
             update_graph(precision, scatter, manner.weight * n, log_odds, stream, graph)
             for j in range(p):
                 root = read_regression(precision, j, regression)
                 update_column(ordering, latents, j, root, regression, manner, space)
-        set_covariance(precision, graph)  # which makes unjoined parts exactly uncorrelated
-        write_pairs(graph.covariance, draw)
+            if len(space.offset):
+                set_from_precision(precision, law)
+                update_effects(ordering.background, latents, law)
+        set_from_precision(precision, law)
+        record(ordering.background, latents, law, draw)
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,6 @@ from copula_lib.numerics.jit import formula, kernel, step
 from copula_lib.numerics.linalg import (
     cholesky,
     gram,
-    invert,
     multiply,
     multiply_both_ways,
     solve_lower,
@@ -184,28 +183,3 @@ def update_given_others(
             regression.curve[k, m] = scale[sources[k], sources[m]]
     if update_column(ordering, latents, j, root, regression, manner, space):
         _write_regression(precision, own, regression)
-
-
-@step
-def write_pairs(covariance: Floats, out: Floats) -> None:
-    """The correlations, in the order (0, 1), (0, 2), ..., (1, 2), ..."""
-    pair = 0
-    for i in range(len(covariance)):
-        for j in range(i + 1, len(covariance)):
-            out[pair] = covariance[i, j] / np.sqrt(covariance[i, i] * covariance[j, j])
-            pair += 1
-
-
-@step
-def write_correlations(precision: Floats, factors: int, out: Floats, work: Wishart) -> None:
-    """The predictors are standard normal factors, and are integrated out."""
-    size, joint, own = len(precision), work.first, work.triangle
-    for i in range(size):
-        for j in range(i + 1):
-            joint[i, j] = precision[i, j] + (i == j < factors)
-    cholesky(joint)
-    for i in range(len(own)):
-        for j in range(len(own)):
-            own[i, j] = joint[factors + i, factors + j]
-    invert(own, work.spare, own)
-    write_pairs(own, out)

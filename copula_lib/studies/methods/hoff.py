@@ -14,15 +14,15 @@ from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.diagnostics import mean_size
 from copula_lib.ranks.columns import require_variation
 from copula_lib.ranks.inputs import as_columns
-from copula_lib.ranks.levels import Levels, sort_levels
+from copula_lib.ranks.levels import sort_levels
 from copula_lib.studies.methods.columns import two_columns
 
 
-def _levels(sample: Any) -> list[Levels]:
+def _ordering(sample: Any) -> Ordering:
     columns = as_columns(list(zip("xy", two_columns(sample), strict=True)))
     for column in columns:
         require_variation(column)
-    return [sort_levels(column.values) for column in columns]
+    return Ordering.of([sort_levels(column.values) for column in columns])
 
 
 def _posterior(draws: Floats, converged: bool = True) -> Draws:
@@ -38,7 +38,7 @@ def hoff(
 ) -> Draws:
     """Runs until the mean has an effective sample size of `ess`."""
     goal = Goal(ess, max_scans=max_scans)
-    sampled = run_chains(_levels(sample), HoffModel.of(2, prior_df), goal, 1, rng)
+    sampled = run_chains(_ordering(sample), HoffModel.of(2, prior_df), goal, 1, rng)
     return _posterior(sampled.draws.stored[0, 0], sampled.shortfall is None)
 
 
@@ -50,5 +50,5 @@ def gibbs(
     burn_in: Annotated[int, Ge(0)] = 200,
 ) -> Draws:
     """The textbook sampler, started at the normal scores and run for a fixed length."""
-    chain = Chain.start(Ordering.of(_levels(sample)), HoffModel.of(2, prior_df), rng, moves=False)
+    chain = Chain.start(_ordering(sample), HoffModel.of(2, prior_df), rng, moves=False)
     return _posterior(chain.draw(burn_in + scans)[burn_in:, 0])

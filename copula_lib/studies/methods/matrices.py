@@ -11,6 +11,7 @@ from copula_lib.extended_rank.posterior import RankPosterior
 from copula_lib.frequentist.mixed import MixedCorrelation, mixed_correlation
 from copula_lib.numerics.checks import ConvergenceWarning
 
+_FACTORS = 5  # the matrix design's number of blocks
 _RHAT = 1.1  # the library's 1.01 cannot be told from noise at so small an effective size
 
 
@@ -39,6 +40,16 @@ def rank_likelihood(
 
 def hoff(sample: Any, rng: np.random.Generator, ess: Annotated[float, Gt(0)] = 25) -> RankPosterior:
     return rank_likelihood(sample, rng, prior_df=np.shape(sample)[1] + 2, ess=ess)
+
+
+def factor_model(
+    sample: Any,
+    rng: np.random.Generator,
+    factors: Annotated[int, Gt(0)] | None = None,
+    ess: Annotated[float, Gt(0)] = 25,
+) -> RankPosterior:
+    """By default as many factors as the design's richest truth has, or half the columns."""
+    return rank_likelihood(sample, rng, factors or min(_FACTORS, np.shape(sample)[1] // 2), ess=ess)
 
 
 def pairwise(

@@ -1,0 +1,72 @@
+"""What `impute` and `pool` do."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import copula_lib as cl
+from copula_lib.cli.files import file_names, write_files
+from copula_lib.cli.matrices import fitted_posterior
+from copula_lib.cli.terminal import Output, chosen_seed, note
+from copula_lib.tables.numbers import whole_if_possible
+from copula_lib.tables.writing import write_csv
+
+
+def _gaps_filled(cells: pd.Series, read: pd.Series, filled: pd.Series) -> pd.Series:
+    """The file's `cells`, where each gap in `read` is written like a cell of its `filled` value."""
+    gaps = read.isna().to_numpy()
+    donors = np.flatnonzero(~gaps & ~read.duplicated().to_numpy())
+    source = np.arange(len(cells))
+    source[gaps] = donors[pd.Index(read.iloc[donors]).get_indexer(filled[gaps])]
+    return cells.take(source).reset_index(drop=True)
+
+
+def impute(
+    table: pd.DataFrame, whole: pd.DataFrame, m: int, output: Output, seed: int | None, **model: Any
+) -> None:
+    """`whole` has every cell of the file as it stands, and `table` the columns of the model."""
+    names = [f"imputed_{k + 1}.csv" for k in range(min(m, 100_000))]
+    output.claim([*names, "posterior.zip"])
+    earlier = output.folder.glob("imputed_*.csv") if output.folder else ()
+    output.note_strays(sorted({path.name for path in earlier} - set(names)))
+    seed = chosen_seed(seed)
+    posterior, completed = fitted_posterior(table, seed, **model), []
+    for filled in posterior.impute(m, seed=seed + 1):
+        merged = whole.copy()
+        for name, series in filled[posterior.names].items():
+            if output.form == "json" and not output.folder:  # where a number is not text
+                merged[name] = (
+                    whole_if_possible(series) if series.dtype.kind == "f" else series
+                ).array
+            else:
+                merged[name] = _gaps_filled(whole[name], table[name], series)
+        completed.append(merged)
+    note(f"Filled {posterior.data.isna().sum().sum():,} gaps, {m} times.")
+    if output.folder:
+        for name, each in zip(names, completed, strict=True):
+            write_csv(each, output.folder / name)
+        cl.save_posterior(posterior, output.folder / "posterior.zip")
+        note(f"Wrote the tables and the posterior to {output.folder}.")
+        return
+    label = "imputation" + "_" * ("imputation" in whole)
+    output.print(pd.concat(completed, keys=range(1, m + 1), names=[label]).reset_index(level=0))
+
+
+def pool(files: Sequence[Path], df: float | None, level: float, output: Output) -> None:
+    if len({file.resolve() for file in files}) < len(files):
+        raise ValueError("a file is named twice")
+    output.claim(file_names(["pooled"], []))
+    tables = []
+    for file in files:
+        try:
+            tables.append(cl.read_table(file, unordered=["estimand"]))
+        except ValueError as error:
+            raise ValueError(f"{file}: {error}") from None
+    pooled = cl.pool(tables, df=df)
+    note("\n".join([f"Pooled {len(tables):,} results.", *pooled.notes()]))
+    if output.folder:
+        write_files(output, {"pooled": pooled.tidy(level)}, {})
+    output.print(pooled.tidy(level))

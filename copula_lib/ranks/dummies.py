@@ -1,0 +1,87 @@
+"""Recognises the 0/1 columns that spell out one unordered variable.
+
+They exclude each other by construction, so a correlation between two of them means nothing.
+"""
+
+import math
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from copula_lib.numerics.arrays import Floats
+from copula_lib.ranks.columns import Column
+
+# Rows that independent columns would be expected to share. That none does then has a chance of
+# exp(-this), beyond what a search among the columns explains. A lone pair with unrelated names
+# needs more, since a strong negative correlation can also keep two events apart.
+_EXPECTED_ROWS, _EXPECTED_ROWS_OF_A_PAIR = 8.0, 30.0
+_EXHAUSTIVE_ROWS = 20  # in fewer, three columns can have exactly one 1 in each row by chance
+_MOST_NAMED = 6
+
+
+class DummyColumnsError(ValueError):
+    """Columns that are the levels of one variable."""
+
+    def __init__(self, *names: object) -> None:
+        self.names = names
+        shown = ", ".join(map(repr, names[:_MOST_NAMED])) + ", ..." * (len(names) > _MOST_NAMED)
+        cause = (
+            f"columns {shown} are never 1 in the same row, like the dummies of one variable, so "
+            "their correlations would mean nothing; join them in one column, and then"
+        )
+        self.for_command_line = (
+            f"{cause} state its --order or adjust for it with --covariates. "
+            f"If they are separate variables, say so with --order '{names[0]}=0,1'"
+        )
+        super().__init__(
+            f"{cause} state its order or adjust for it with rank_likelihood(table, covariates="
+            f"[...]). If they are separate variables, say so with order={{{names[0]!r}: [0, 1]}}"
+        )
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return type(self), self.names
+
+
+def _is_indicator(column: Column) -> bool:
+    return (column.low, column.high) == (0, 1) and not (column.values % 1 > 0).any()
+
+
+def _expected_if_apart(values: Floats) -> Floats:
+    """For each pair that is never 1 together, the rows in which independence would have it so."""
+    ones = (values == 1).astype(np.float32)
+    apart = ones @ ones.T == 0
+    if not apart.any():
+        return np.zeros(apart.shape)
+    seen = (~np.isnan(values)).astype(np.float32)
+    counts = ones @ seen.T
+    return apart * counts * counts.T / (seen @ seen.T).clip(1)
+
+
+def _share_a_stem(columns: Sequence[Column]) -> bool:
+    """As region_north and region_south do."""
+    stems = [re.match(r".+?[\W_]", str(column.name)) for column in columns]
+    return all(stems) and len({stem[0] for stem in stems if stem}) == 1
+
+
+def find_dummies(columns: Sequence[Column]) -> list[list[Column]]:
+    """The sets of columns that exclude each other beyond chance."""
+    binary = list(filter(_is_indicator, columns))
+    if len(binary) < 2:
+        return []
+    values = np.array([column.values for column in binary])
+    expected, found = _expected_if_apart(values), []
+    for first in np.flatnonzero(expected.any(axis=1)):
+        members, candidates = [first], expected[first] > 0
+        while candidates.any():  # the commonest first, as a rare one may be apart by chance
+            members.append((expected[first] * candidates).argmax())
+            candidates &= expected[members[-1]] > 0
+        group, total = [binary[k] for k in sorted(members)], expected[np.ix_(members, members)]
+        lone_pair = len(group) == 2 and not _share_a_stem(group)
+        needed = _EXPECTED_ROWS_OF_A_PAIR if lone_pair else _EXPECTED_ROWS
+        sums = values[members].sum(axis=0)
+        exhaustive = (sums == 1).sum() >= _EXHAUSTIVE_ROWS and not (lone_pair or (sums == 0).any())
+        if exhaustive or total.sum() / 2 >= needed + math.log(math.comb(len(binary), len(group))):
+            found.append(group)
+            expected[members] = expected[:, members] = 0
+    return found
