@@ -45,7 +45,7 @@ def survey() -> Rows:
 
 
 def factors() -> Rows:
-    """bfa's default run, with its burn-in free. Its posterior differs, so only means are checked."""
+    """bfa's default run, with a free burn-in. Its posterior differs, so only means are checked."""
     table = factor_table(500, 30, 3)
     peer, seconds, draws = in_r("bfa", table, 3)
     theirs = seconds * 10 / 11 / np.median(diagnose(draws.T[:, None])[1])

@@ -1,6 +1,5 @@
 """The rank likelihood on survey data: coverage with covariates and clusters, and imputation."""
 
-import time
 import warnings
 from collections.abc import Iterator
 from functools import partial
@@ -115,16 +114,19 @@ def imputation() -> Rows:
         return np.sqrt((((whole - filled) / whole.std()).to_numpy()[gaps] ** 2).mean())
 
     peer, seconds, theirs = in_r("mice", whole.mask(gaps), _IMPUTATIONS)
-    cl.rank_likelihood(whole[:100], seed=1).impute(1)  # compiles
-    began = time.perf_counter()
-    ours = cl.rank_likelihood(whole.mask(gaps), seed=1).impute(_IMPUTATIONS, seed=1)
-    spent = time.perf_counter() - began
-    yield [
-        f"{_IMPUTATIONS} imputations of 2,000 x 15 with 30% gaps, with the fit",
-        f"{duration(spent)}, error {error(ours):.3f}",
-        f"{peer}: {duration(seconds)}, error {error(theirs):.3f}: {rounded(seconds / spent)}x",
-        f"{verdict('5x', seconds >= 5 * spent)}; {verdict('no more error', error(ours) <= error(theirs))}",
-    ]
+    table = whole.mask(gaps)
+    for route, work in (
+        ("`impute`", lambda: cl.impute(table, _IMPUTATIONS, seed=1)),
+        ("a whole posterior", lambda: cl.rank_likelihood(table, seed=1).impute(_IMPUTATIONS, 1)),
+    ):
+        spent, ours = median_seconds(work)
+        met = seconds >= 5 * spent, error(ours) <= error(theirs)
+        yield [
+            f"{_IMPUTATIONS} imputations of 2,000 x 15 with 30% gaps, by {route}",
+            f"{duration(spent)}, error {error(ours):.3f}",
+            f"{peer}: {duration(seconds)}, error {error(theirs):.3f}: {rounded(seconds / spent)}x",
+            "; ".join(map(verdict, ("5x", "no more error"), met)),
+        ]
 
 
 def run(folder: Path, only: str) -> Rows:

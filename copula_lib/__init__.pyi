@@ -11,6 +11,7 @@ from .conditional.fit import conditional_dependence as conditional_dependence
 from .engine.results import StudyResults as StudyResults
 from .engine.results import load_results as load_results
 from .extended_rank.factor_posterior import FactorPosterior as FactorPosterior
+from .extended_rank.fit import impute as impute
 from .extended_rank.fit import rank_likelihood as rank_likelihood
 from .extended_rank.posterior import RankPosterior as RankPosterior
 from .extended_rank.sparse_posterior import SparsePosterior as SparsePosterior

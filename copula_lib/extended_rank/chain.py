@@ -11,16 +11,19 @@ from scipy.special import ndtri
 from copula_lib.extended_rank.latents.effects import offsets
 from copula_lib.extended_rank.latents.state import Latents, Manner, Ordering
 from copula_lib.extended_rank.models.base import Model
-from copula_lib.numerics.arrays import Floats
+from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.stream import new_stream
 
 CLIMBING_SCANS = 12
 _COLLAPSE_MAX_PARAMETERS = 24  # past this a Newton proposal costs more than it gains
 _ROWS_A_PARAMETER = 4  # with fewer, a Newton proposal is seldom taken
-_COLLAPSE_BELOW_RETAINED = 0.35  # above this, plain Gibbs steps mix well enough
+# The collapsed move costs more with each parameter. It pays where the share of information that a
+# column's levels retain is under this, over the number of parameters.
+_RETAINED_TIMES_PARAMETERS = 0.7
+_FEW_SEEN = 0.5  # of a column's cells; with fewer, its gaps pin its regression
 _START_SPREAD = 3.0  # in posterior sds; R-hat can judge only chains that start apart
 _FIRST_SPREAD = 0.25  # of the clusters; anything but zero, from which they could not move
-_EXTRA_ROW_COST = 0.04  # as a share of a scan
+_EXTRA_ROW_COST, _COLLAPSE_COST = 0.04, 1.5  # as shares of a plain scan
 _ROWS_A_COLUMN = 10  # the discount leaves this many, so that the first matrix is far from singular
 
 
@@ -61,14 +64,22 @@ class Chain:
             # Discounting the rows spreads the first covariance wider than the posterior.
             discount = min(1.0, max(_START_SPREAD**-2, _ROWS_A_COLUMN * p / n))
             chain._run(1, weight=discount, climbing=True)
-            if movable := sum(chain._movable):
-                cuts = np.diff(ordering.offsets) - 2
-                latents.collapsed[:] = cuts + movable <= chain._most_parameters
+            if sum(chain._movable):
+                latents.collapsed[:] = (ordering.cuts <= chain._most_cuts) | chain._mostly_gaps
         return chain
 
     @property
     def _most_parameters(self) -> int:
         return min(_COLLAPSE_MAX_PARAMETERS, self.ordering.rows.shape[1] // _ROWS_A_PARAMETER)
+
+    @cached_property
+    def _mostly_gaps(self) -> Any:
+        ordering = self.ordering
+        return ordering.starts[ordering.offsets[1:] - 1] < _FEW_SEEN * ordering.rows.shape[1]
+
+    @cached_property
+    def _most_cuts(self) -> int:
+        return self._most_parameters - sum(self._movable)
 
     @cached_property
     def _movable(self) -> tuple[int, int]:
@@ -98,12 +109,20 @@ class Chain:
     @property
     def scan_seconds(self) -> float:
         extra = self.ordering.background.extra_rows(self.model.p)
-        return self.model.scan_seconds(self.ordering.rows.shape[1]) * (1 + _EXTRA_ROW_COST * extra)
+        more = _EXTRA_ROW_COST * extra + _COLLAPSE_COST * (self.latents.collapsed > 0).mean()
+        return self.model.scan_seconds(self.ordering.rows.shape[1]) * (1 + more)
 
     def copy(self, rng: np.random.Generator) -> "Chain":
         """The same state, with its own arrays and a new random stream."""
         latents = deepcopy(self.latents)._replace(stream=new_stream(rng))
         return replace(self, latents=latents, parameters=deepcopy(self.parameters))
+
+    def widened(self, ordering: Ordering, kept: Integers, rng: np.random.Generator) -> "Chain":
+        """The same state in a table where these are the rows `kept`, and the others are empty."""
+        variables = self.model.new_rows(self.parameters, ordering.rows.shape[1], rng)
+        variables[:, kept] = self.latents.variables
+        latents = self.latents._replace(variables=np.ascontiguousarray(variables))
+        return replace(self, ordering=ordering, latents=latents)
 
     def climb(self, scans: int = CLIMBING_SCANS) -> None:
         """The first part of warm-up, which leaves the start quickly."""
@@ -111,8 +130,8 @@ class Chain:
 
     def settle(self) -> None:
         """After climbing, keep the collapsed move for the columns where it pays."""
-        collapsed = self.latents.collapsed
-        collapsed[collapsed > _COLLAPSE_BELOW_RETAINED] = 0.0
+        collapsed, parameters = self.latents.collapsed, self.ordering.cuts + sum(self._movable)
+        collapsed[(collapsed * parameters > _RETAINED_TIMES_PARAMETERS) & ~self._mostly_gaps] = 0.0
 
     def draw(self, draws: int, thin: int = 1) -> Floats:
         """(draws, width), one after every `thin` scans."""
@@ -122,6 +141,6 @@ class Chain:
         self, draws: int, thin: int = 1, weight: float = 1.0, climbing: bool = False
     ) -> Floats:
         out = np.empty((draws, self.width))
-        manner = Manner(self.moves, climbing, weight, *self._movable)
+        manner = Manner(self.moves, climbing, weight, *self._movable, self._most_cuts)
         self.model.scan(self.ordering, self.latents, self.parameters, manner, thin, out)
         return out

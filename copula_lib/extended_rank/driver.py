@@ -12,11 +12,13 @@ from copula_lib.extended_rank.models.base import Model
 from copula_lib.extended_rank.modes import leave_lesser_modes
 from copula_lib.extended_rank.runner import Runner, running
 from copula_lib.numerics.arrays import Floats, blocks
-from copula_lib.numerics.diagnostics import diagnose, mean_size
+from copula_lib.numerics.diagnostics import diagnose, mean_size, plain_rhat
 
 THIN_PAST_DRAWS = 1_200  # for each chain; enough for any goal once they are nearly independent
 _THIN_PAST_STORED = 24_000_000  # numbers, which take about 200 MB
-_FIRST_DRAWS = 250  # fewer would give an unsteady effective size
+_FIRST_DRAWS = 250  # fewer would give an unsteady R-hat
+_FIRST_FOR_A_MEAN = 150  # and fewer than these, an unsteady effective size
+_PLAINLY_SHORT = 1.2  # times the excess of R-hat allowed; ranks would not bring that within it
 _CAP_SECONDS = 60  # of estimated work for one chain
 _CAP_SCANS = (2_000, 200_000)
 _APART = 1.1  # an R-hat above this means a start not yet forgotten, more than too few draws
@@ -66,6 +68,8 @@ def _shortfall(draws: Correlations, effects: Floats, goal: Goal) -> Shortfall | 
             if not (fewest := mean_size(block).min()) >= goal.ess:
                 return Shortfall(fewest)
             continue
+        if (worst := plain_rhat(block).max()) > 1 + _PLAINLY_SHORT * (goal.rhat - 1):
+            return Shortfall(mean_size(block).min(), worst)
         rhats, bulk, tail = diagnose(block)
         worst, fewest = rhats.max(), np.fmin(bulk, tail).min()  # ties can leave no tail
         if not (worst < goal.rhat and fewest >= goal.ess):
@@ -77,7 +81,7 @@ def _until_reached(runner: Runner, goal: Goal) -> tuple[Floats, int, Shortfall |
     """Lengthen the chains step by step; thin them rather than let memory grow."""
     first = runner.chains[0]
     cap = goal.max_scans or int(np.clip(_CAP_SECONDS / first.scan_seconds, *_CAP_SCANS))
-    scans = min(_FIRST_DRAWS, cap)
+    scans = min(_FIRST_DRAWS if goal.rhat else _FIRST_FOR_A_MEAN, cap)
     draws, thin = runner.draw(scans), 1
     width, chains, _ = draws.shape
     room = max(THIN_PAST_DRAWS, _THIN_PAST_STORED // (width * chains))
@@ -88,7 +92,9 @@ def _until_reached(runner: Runner, goal: Goal) -> tuple[Floats, int, Shortfall |
         if shortfall.rhat is None:  # aim a little past the goal, so as not to fall just short
             growth = max(0.25, min(1, 1.15 * goal.ess / shortfall.ess - 1))
         else:
-            growth = 0.5
+            # R-hat's excess over 1 falls in proportion to the length, as the effective size grows.
+            lacking = max((shortfall.rhat - 1) / ((goal.rhat or 0) - 1), goal.ess / shortfall.ess)
+            growth = 0.25 if lacking < 1.5 else 0.5
         apart = (shortfall.rhat or 1) > _APART
         if apart and first.model.has_modes:
             if scans + _FIRST_DRAWS < cap and leave_lesser_modes(runner.chains, draws):

@@ -2,9 +2,11 @@
 
 import warnings
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from copula_lib.extended_rank.adjustment import split
 from copula_lib.extended_rank.driver import THIN_PAST_DRAWS, Goal, run_chains
@@ -186,9 +188,16 @@ def rank_likelihood(
 
     goal, rng = Goal(ess, rhat, draws, max_scans), np.random.default_rng(seed)
     ordering = Ordering.of(levels, adjustment.background)
+    # An empty row says nothing and slows the chains, so it joins them only for imputation.
+    kept = np.flatnonzero(reduce(np.logical_or, (own.codes >= 0 for own in levels)))
+    sampled = ordering
+    if len(kept) < len(frame) and not adjustment:
+        sampled = Ordering.of([sort_levels(column.values[kept]) for column in columns])
     drawn, effects, thin, states, shortfall = run_chains(
-        ordering, model, goal, chains, rng, threads, progress
+        sampled, model, goal, chains, rng, threads, progress
     )
+    if sampled is not ordering:
+        states = [each.widened(ordering, kept, rng) for each in states]
     posterior = posterior_class(model)(
         frame, columns, adjustment, drawn, effects, thin, states, shortfall is None
     )
@@ -207,3 +216,43 @@ def rank_likelihood(
             stacklevel=2,
         )
     return posterior
+
+
+def impute(table: Any, m: int = 5, *, seed: Seed = None, **options: Any) -> list[pd.DataFrame]:
+    """Complete a table several times over, for multiple imputation.
+
+    This is `rank_likelihood(table).impute(m)` with shorter chains. They need only forget their
+    start, since no interval is read from their draws.
+
+    Parameters
+    ----------
+    table : DataFrame, 2-D array or mapping of columns
+        Ordered columns of any kind, with gaps that are at random given what is observed.
+    m : int
+        The number of completed tables.
+    seed : int or Generator, optional
+        Makes the tables repeatable.
+    **options
+        Those of `rank_likelihood`, such as `covariates` and `clusters`. Here `rhat` is 1.05 and
+        `ess` is 100 by default.
+
+    Returns
+    -------
+    list of DataFrame
+        A gap takes a value observed in its column. `pool` joins the results from these tables.
+
+    References
+    ----------
+    Hollenbach and others (2021), Multiple imputation using Gaussian copulas, Sociological Methods
+    and Research 50.
+
+    Examples
+    --------
+    >>> import copula_lib as cl
+    >>> [int(each.isna().sum().sum()) for each in impute(cl.dataset("gss1994"), 3, seed=1)]
+    [0, 0, 0]
+    """
+    check_count("m", m)
+    rng = np.random.default_rng(seed)
+    options = {"rhat": 1.05, "ess": 100} | options
+    return rank_likelihood(table, seed=rng, **options).impute(m, rng)

@@ -33,8 +33,20 @@ def _reinterpret(source: Any, target: Any) -> Any:
     return intrinsic(typer)
 
 
-_bits_of = _reinterpret(types.float64, types.int64)
-_float_of = _reinterpret(types.int64, types.float64)
+bits_of = _reinterpret(types.float64, types.int64)
+float_of = _reinterpret(types.int64, types.float64)
+
+
+@intrinsic
+def larger(typing_context: Any, a: Any, b: Any) -> Any:
+    """max(a, b) where neither is NaN. Told so, the compiler can vectorise a running maximum."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(ir.DoubleType(), [ir.DoubleType()] * 2)
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.maxnum.f64")
+        return builder.call(function, arguments, fastmath=("nnan", "nsz"))
+
+    return types.float64(types.float64, types.float64), generate
 
 
 def multiply_add(builder: Any, a: Any, b: Any, c: Any) -> Any:
@@ -76,7 +88,7 @@ def _split_exp(x: float) -> tuple[float, float]:
     bounded = -708.0 if x < -708.0 else 709.0 if x > 709.0 else x
     exponent = np.rint(bounded * (1 / _LN2))
     rest = bounded - exponent * _LN2_HIGH - exponent * _LN2_LOW
-    scale = _float_of((np.int64(np.int32(exponent)) + 1023) << 52)
+    scale = float_of((np.int64(np.int32(exponent)) + 1023) << 52)
     return scale, rest * _expm1_over_x(rest)
 
 
@@ -96,9 +108,9 @@ def expm1(x: float) -> float:
 @formula
 def log(x: float) -> float:
     """For finite x above the subnormal range; minus infinity at or below zero."""
-    bits = _bits_of(x)
+    bits = bits_of(x)
     exponent = (bits - _SQRT_HALF_BITS) >> 52
-    mantissa = _float_of(bits - (exponent << 52))
+    mantissa = float_of(bits - (exponent << 52))
     ratio = (mantissa - 1.0) / (mantissa + 1.0)
     value = np.int32(exponent) * _LN2 + ratio * _twice_atanh_over_x(ratio * ratio)
     return value if x > 0.0 else -np.inf

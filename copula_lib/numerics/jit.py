@@ -111,7 +111,7 @@ def kernel(function: Function) -> Function:
     """Compile a function that Python calls; cached on disk, and run without the GIL."""
     depth = function.__module__.count(".") - 1  # of its folder, below copula_lib's own packages
     package = Path(inspect.getfile(function)).parents[max(depth - 1, 0)]
-    dispatcher, folder = _compiler(function), _cache_folder(package)
+    dispatcher, folder = _compiler(function, _nrt=True), _cache_folder(package)
     if folder:
         # numba reads this setting now, so other packages' caches stay where they were.
         with _configured(CACHE_DIR=str(folder)), suppress(RuntimeError):  # no room for a folder

@@ -4,11 +4,13 @@ A stream is one 64-bit counter. The i-th number ahead is a function of the count
 can draw a whole vector at once.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
 from copula_lib.numerics.arrays import Floats
-from copula_lib.numerics.elementary import log
+from copula_lib.numerics.elementary import float_of, log, polynomial
 from copula_lib.numerics.jit import formula, step
 from copula_lib.numerics.normal import quantile
 
@@ -17,6 +19,15 @@ Stream = NDArray[np.uint64]
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MIX = np.uint64(0xBF58476D1CE4E5B9)
 _SECOND_MIX = np.uint64(0x94D049BB133111EB)
+_ONE = np.float64(1).view(np.uint64)
+_RADIUS_BITS = 40  # a normal's tail is then cut only past 7.5, which has a chance of 1e-13
+# Of half the angle, pi turn / 2, as series in the square of the turn; the error is under 1e-13.
+_sine, _cosine = (
+    polynomial(
+        (-1) ** (k // 2) * (math.pi / 2) ** k / math.factorial(k) for k in range(first, 19, 2)
+    )
+    for first in (1, 0)
+)
 
 
 def new_stream(rng: np.random.Generator) -> Stream:
@@ -32,13 +43,32 @@ def reserve(stream: Stream, count: int) -> np.uint64:
 
 
 @formula
-def uniform_at(start: np.uint64, index: int) -> float:
-    """Uniform on the open interval (0, 1)."""
+def _bits_at(start: np.uint64, index: int) -> np.uint64:
     bits = start + np.uint64(index) * _STRIDE
     bits = (bits ^ (bits >> np.uint64(30))) * _FIRST_MIX
     bits = (bits ^ (bits >> np.uint64(27))) * _SECOND_MIX
-    bits ^= bits >> np.uint64(31)
-    return (np.int64(bits >> np.uint64(12)) + 0.5) * 2.0**-52
+    return bits ^ (bits >> np.uint64(31))
+
+
+@formula
+def _fraction(bits: np.uint64, count: int) -> float:
+    """The leading bits as a number inside (0, 1). AVX2 cannot convert whole numbers so long."""
+    mantissa = bits >> np.uint64(64 - count) << np.uint64(52 - count)
+    return float_of(np.int64(mantissa | _ONE)) - (1.0 - 0.5 / (1 << count))
+
+
+@formula
+def uniform_at(start: np.uint64, index: int) -> float:
+    """Uniform on the open interval (0, 1)."""
+    return _fraction(_bits_at(start, index), 52)
+
+
+@formula
+def polar_at(start: np.uint64, index: int) -> tuple[float, float]:
+    """From one number, a chi-squared with two degrees of freedom, and a uniform on (-1, 1)."""
+    bits = _bits_at(start, index)
+    turn = _fraction(bits << np.uint64(_RADIUS_BITS), 64 - _RADIUS_BITS)
+    return -2.0 * log(_fraction(bits, _RADIUS_BITS)), 2.0 * turn - 1.0
 
 
 @formula
@@ -58,9 +88,15 @@ def exponential(stream: Stream) -> float:
 
 @step
 def fill_normal(stream: Stream, out: Floats) -> None:
-    start = reserve(stream, len(out))
-    for i in range(len(out)):
-        out[i] = quantile(uniform_at(start, i))
+    """In pairs, by Box and Muller's (1958) method, which vectorises where a ziggurat cannot."""
+    half = len(out) // 2
+    start, first, second = reserve(stream, half), out[:half], out[half:]
+    for i in range(half):
+        square, turn = polar_at(start, i)
+        radius, sine, cosine = np.sqrt(square), turn * _sine(turn * turn), _cosine(turn * turn)
+        first[i], second[i] = radius * (cosine * cosine - sine * sine), 2.0 * radius * sine * cosine
+    if len(out) % 2:
+        out[-1] = normal(stream)
 
 
 @step

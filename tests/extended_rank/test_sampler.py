@@ -68,3 +68,37 @@ def test_each_sampler_matches_rejection_with_ties_gaps_and_a_full_prior(sampler)
             1 / mean_size(ours.T[:, None]) + kept @ kept / kept.sum() ** 2
         )
         assert (abs(ours.mean(axis=0) - kept @ exact**power / kept.sum()) < 4 * error).all()
+
+
+@pytest.mark.parametrize("model", [{}, {"prior_df": 6}, {"sparse": True}])
+def test_gaps_in_a_total_and_its_parts_do_not_stall_the_chains(model):
+    rng = np.random.default_rng(1)
+    z = rng.standard_normal((400, 4))
+    z[:, 3] = z[:, :3].sum(axis=1)
+    table = pd.DataFrame(z).mask(rng.random(z.shape) < 0.15)
+    fit = cl.rank_likelihood(table, seed=1, chains=1, draws=600, ess=100, rhat=1.1, **model)
+    assert fit.matrix.to_numpy() == pytest.approx(np.corrcoef(z.T), abs=0.05)
+
+
+@pytest.mark.parametrize("model", [{}, {"factors": 1}])
+def test_empty_rows_change_no_draw_and_are_imputed_like_the_others(model):
+    rows = pd.DataFrame(cl.sample("normal", 300, rho=0.7, margins=["normal"] * 3, seed=1))
+    padded = rows.set_axis(rows.index * 3).reindex(range(900))
+    plain, fit = (cl.rank_likelihood(each, seed=1, **model) for each in (rows, padded))
+    assert np.array_equal(plain.pairs, fit.pairs)
+    filled = pd.concat(fit.impute(8, seed=1)).drop(rows.index * 3)
+    assert filled.corr().to_numpy() == pytest.approx(rows.corr().to_numpy(), abs=0.05)
+
+
+def test_a_column_that_is_mostly_gaps_keeps_its_posterior():
+    pair = cl.sample("normal", 1500, rho=0.6, margins=("normal", "normal"), seed=1)
+    pair[60:, 1] = np.nan
+    chains = [start(pair, HoffModel.of(2), np.random.default_rng(k)) for k in (1, 2)]
+    chains[1].latents.collapsed[:] = 0
+    quick, plain = chains[0].draw(4000).T[None], chains[1].draw(4000, 10).T[None]
+    sizes = mean_size(quick)[0], mean_size(plain)[0]
+    assert sizes[0] > 1000
+    assert quick.mean() == pytest.approx(
+        plain.mean(), abs=4 * plain.std() * np.sqrt(2 / min(sizes))
+    )
+    assert quick.std() == pytest.approx(plain.std(), rel=0.1)

@@ -8,20 +8,25 @@ remains is an ordered probit regression on the other variables, with those cases
 import numpy as np
 
 from copula_lib.extended_rank.latents.effects import extra_residual
+from copula_lib.extended_rank.latents.gibbs import level_extreme
 from copula_lib.extended_rank.latents.state import (
+    ECHO,
     EFFECT_SD,
     Cells,
     Latents,
     Manner,
     Ordering,
     Regression,
+    column_of,
 )
 from copula_lib.numerics.arrays import Floats
-from copula_lib.numerics.jit import kernel, step
+from copula_lib.numerics.jit import kernel, step, template
 from copula_lib.numerics.linalg import (
     add_multiple,
     add_outer,
+    add_rows,
     cholesky,
+    gram,
     multiply,
     solve_lower,
     solve_upper,
@@ -93,6 +98,98 @@ def _retained(information: Floats, slopes: Floats, mean: Floats) -> float:
     return observed / dot(mean, mean)
 
 
+@template
+def _predictor(
+    ordering: Ordering, latents: Latents, regression: Regression, manner: Manner, k: int
+) -> Floats:
+    """The movable slopes' variables come first, and then the covariates."""
+    if k < manner.movable:
+        return latents.variables[regression.sources[k]]
+    return ordering.background.covariates[k - manner.movable]
+
+
+@step
+def _read_regression(
+    ordering: Ordering,
+    latents: Latents,
+    j: int,
+    root: float,
+    regression: Regression,
+    manner: Manner,
+    slopes: Floats,
+    design: Floats,
+) -> None:
+    """The movable slopes and effects, and their predictors in the order of the observed cells."""
+    rows = ordering.rows[j]
+    effects = column_of(latents, j)[len(rows) :]
+    for k in range(len(slopes)):
+        source, predictor = _predictor(ordering, latents, regression, manner, k), design[k]
+        for i in range(len(predictor)):
+            predictor[i] = source[rows[i]]
+        is_slope = k < manner.movable
+        slopes[k] = (
+            regression.slopes[k] if is_slope else root * EFFECT_SD * effects[k - manner.movable]
+        )
+
+
+@step
+def _move_regression(
+    ordering: Ordering,
+    latents: Latents,
+    j: int,
+    root: float,
+    regression: Regression,
+    manner: Manner,
+    change: Floats,
+    cells: Cells,
+) -> None:
+    """Add `change` to the movable slopes and effects, and bring every cell's mean up to date."""
+    rows, by_row, mean = ordering.rows[j], cells.drawn, cells.mean
+    effects = column_of(latents, j)[len(rows) :]
+    multiply(by_row, 0.0)
+    add_rows(by_row, change[: manner.movable], latents.variables, regression.sources)
+    add_multiple(regression.slopes[: manner.movable], 1.0, change)
+    for k in range(manner.movable_effects):
+        effects[k] += change[manner.movable + k] / (root * EFFECT_SD)
+        add_multiple(by_row, change[manner.movable + k], ordering.background.covariates[k])
+    for i in range(len(rows)):
+        mean[i] += by_row[rows[i]]
+
+
+@kernel
+def refit(
+    ordering: Ordering,
+    latents: Latents,
+    j: int,
+    root: float,
+    regression: Regression,
+    manner: Manner,
+    cells: Cells,
+) -> None:
+    """Draw the regression from the observed cells' latents, with only the gaps integrated out.
+
+    This is for a column that is mostly gaps, and has too many levels for `collapse`.
+    """
+    seen, size = (
+        ordering.starts[ordering.offsets[j + 1] - 1],
+        manner.movable + manner.movable_effects,
+    )
+    design, slopes, change = np.zeros((size, seen)), np.zeros(size), np.zeros(size)
+    _read_regression(ordering, latents, j, root, regression, manner, slopes, design)
+    information = np.zeros((size, size))
+    gram(design, information)
+    for k in range(size):
+        change[k] = dot(design[k], cells.z) - dot(design[k], cells.mean)
+    prior = _prior(latents, j, len(cells.z), root, regression, manner, slopes)
+    _add_prior(slopes, prior, change, information)
+    cholesky(information)
+    solve_lower(information, change)
+    for k in range(size):
+        change[k] = (1.0 - ECHO) * change[k] + np.sqrt(1.0 - ECHO * ECHO) * normal(latents.stream)
+    solve_upper(information, change)
+    _move_regression(ordering, latents, j, root, regression, manner, change, cells)
+
+
 @kernel
 def collapse(
     ordering: Ordering,
@@ -105,39 +202,21 @@ def collapse(
 ) -> tuple[bool, float]:
     """One Metropolis step from a Newton proposal; if it is taken, the latents are drawn afresh.
 
-    Returns whether it was, and the share of the latents' information on the slopes that the levels
-    alone retain.
+    Returns whether it was, and the share of the observed cells' information on the slopes that
+    their levels alone retain.
     """
     rows, starts = ordering.rows[j], ordering.starts[ordering.offsets[j] : ordering.offsets[j + 1]]
-    variables, covariates, stream = (
-        latents.variables,
-        ordering.background.covariates,
-        latents.stream,
-    )
-    effects = variables[len(variables) - len(latents.collapsed) + j, len(rows) :]
-    n, cuts, slopes = starts[-1], len(starts) - 2, manner.movable
-    others = slopes + manner.movable_effects
-    z, mean, size = cells.z[:n], cells.mean, cuts + others
-    design, pinned = np.zeros((others, n)), np.empty(cuts, np.int64)
+    n, cuts, others = starts[-1], len(starts) - 2, manner.movable + manner.movable_effects
+    z, mean, size, stream = cells.z[:n], cells.mean, cuts + others, latents.stream
+    design, pinned = np.empty((others, n)), np.empty(cuts, np.int64)
     current, proposed = np.zeros(size), np.zeros(size)
     for cut in range(cuts):
-        current[cut] = np.inf
-        for i in range(starts[cut + 1], starts[cut + 2]):
-            if z[i] < current[cut]:
-                current[cut], pinned[cut] = z[i], i
-    for k in range(others):
-        if k < slopes:
-            current[cuts + k], source = regression.slopes[k], variables[regression.sources[k]]
-        else:
-            current[cuts + k], source = (
-                root * EFFECT_SD * effects[k - slopes],
-                covariates[k - slopes],
-            )
-        predictor = design[k]
-        for i in range(n):
-            predictor[i] = source[rows[i]]
+        current[cut], pinned[cut] = level_extreme(z, starts, cut + 1, -1.0), starts[cut + 1]
+        while z[pinned[cut]] > current[cut]:
+            pinned[cut] += 1
+    _read_regression(ordering, latents, j, root, regression, manner, current[cuts:], design)
     moved, offset = mean[:n], cells.centre[:0]  # the parts of the mean that can and cannot change
-    if others < len(regression.slopes) + len(effects):
+    if others < len(regression.slopes) + latents.variables.shape[1] - len(rows):
         moved, offset = cells.drawn[:n], cells.centre[:n]
         multiply(moved, 0.0)
         for k in range(others):
@@ -146,6 +225,8 @@ def collapse(
             offset[i] = mean[i] - moved[i]
 
     prior = _prior(latents, j, len(rows), root, regression, manner, current[cuts:])
+    echo = 0.0 if manner.climbing else ECHO
+    fresh = np.sqrt(1.0 - echo * echo)
     here, drift, factor = ordered_probit(design, offset, starts, pinned, current)
     retained = _retained(factor, current[cuts:], moved)
     here += _add_prior(current, prior, drift, factor)
@@ -154,7 +235,7 @@ def collapse(
     for k in range(size):
         noise = normal(stream)
         forward -= 0.5 * noise * noise
-        drift[k] += noise
+        drift[k] = (1.0 - echo) * drift[k] + fresh * noise
     solve_upper(factor, drift)
     for k in range(size):
         proposed[k] = current[k] + drift[k]
@@ -164,22 +245,15 @@ def collapse(
     backward = cholesky(factor)
     solve_lower(factor, back)
     for k in range(size):
+        back[k] *= 1.0 - echo
         for m in range(k, size):
             back[k] += factor[m, k] * drift[m]
-        backward -= 0.5 * back[k] * back[k]
+        backward -= 0.5 * (back[k] / fresh) ** 2
     taken = there - here + backward - forward > -exponential(stream)
     if not (taken or (manner.climbing and there > here)):
         return False, retained
 
-    for k in range(others):
-        if k < slopes:
-            regression.slopes[k], source = proposed[cuts + k], variables[regression.sources[k]]
-        else:
-            effects[k - slopes] = proposed[cuts + k] / (root * EFFECT_SD)
-            source = covariates[k - slopes]
-        add_multiple(mean[:n], drift[cuts + k], design[k])
-        for i in range(n, len(mean)):
-            mean[i] += drift[cuts + k] * source[rows[i]]
+    _move_regression(ordering, latents, j, root, regression, manner, drift[cuts:], cells)
     lower, upper = cells.lower, cells.upper
     for level in range(cuts + 1):
         floor = proposed[level - 1] if level else -UNBOUNDED

@@ -4,14 +4,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from copula_lib.extended_rank.latents.collapse import collapse
+from copula_lib.extended_rank.latents.collapse import collapse, refit
 from copula_lib.extended_rank.latents.effects import set_offset, update_clusters
-from copula_lib.extended_rank.latents.gibbs import redraw_levels
-from copula_lib.extended_rank.latents.state import Cells, Latents, Manner, Ordering, Regression
+from copula_lib.extended_rank.latents.gibbs import mirror_levels, redraw_levels
+from copula_lib.extended_rank.latents.state import (
+    ECHO,
+    Cells,
+    Latents,
+    Manner,
+    Ordering,
+    Regression,
+    column_of,
+)
 from copula_lib.extended_rank.latents.warp import KNOT_ROWS, warp
 from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.jit import kernel, step
-from copula_lib.numerics.linalg import add_multiple
+from copula_lib.numerics.linalg import add_multiple, add_rows
 from copula_lib.numerics.stream import fill_normal, uniform
 
 # Gibbs steps add little to the collapsed move, or to the warp of a long column without ties, so
@@ -52,14 +60,12 @@ def _gather(
         by_row[i] = 0.0
     add_multiple(by_row[: len(offset)], root, offset)
     add_multiple(column[: len(offset)], 1.0, offset)
-    for k in range(len(regression.slopes)):
-        if regression.slopes[k] != 0.0:
-            add_multiple(by_row, regression.slopes[k], variables[regression.sources[k]])
+    add_rows(by_row, regression.slopes, variables, regression.sources)
     for i in range(len(rows)):
         z[i], mean[i] = column[rows[i]] * root, by_row[rows[i]]
 
 
-@kernel
+@step
 def update_column(
     ordering: Ordering,
     latents: Latents,
@@ -77,23 +83,35 @@ def update_column(
     variables, collapsed, stream = latents.variables, latents.collapsed, latents.stream
     background, offset = ordering.background, space.offset
     rows, starts = ordering.rows[j], ordering.starts[ordering.offsets[j] : ordering.offsets[j + 1]]
-    column, seen = variables[len(variables) - len(collapsed) + j], starts[-1]
+    column, seen = column_of(latents, j), starts[-1]
     cells, changed = space.cells, False
     z, mean = cells.z, cells.mean
     if len(offset):
         set_offset(background, latents, j, space.by_cluster, offset)
     _gather(column, root, variables, regression, rows, space)
-    covered = collapsed[j] > 0.0 or len(starts) - 1 == seen >= _PINNED_ROWS
-    if not (manner.moves and covered) or uniform(stream) < _GIBBS_SHARE:
+    coarse = len(starts) - 2 <= manner.most_cuts
+    covered = (coarse and collapsed[j] > 0.0) or len(starts) - 1 == seen >= _PINNED_ROWS
+    if manner.climbing or not manner.moves:
         redraw_levels(cells, starts, stream)
+    elif not covered or uniform(stream) < _GIBBS_SHARE:
+        mirror_levels(cells, starts, stream)
+    add_multiple(z[seen:], -1.0, mean[seen:])
     if collapsed[j] > 0.0:
-        changed, retained = collapse(ordering, latents, j, root, regression, manner, cells)
-        collapsed[j] = retained if retained > _STILL_COLLAPSED else _STILL_COLLAPSED
+        changed, retained = True, 1.0
+        if coarse:
+            changed, retained = collapse(ordering, latents, j, root, regression, manner, cells)
+        else:
+            refit(ordering, latents, j, root, regression, manner, cells)
+        collapsed[j] = (
+            (retained if retained > _STILL_COLLAPSED else _STILL_COLLAPSED) * seen / len(rows)
+        )
     if manner.moves:
-        warp(z[:seen], mean, starts, ordering.level_at[j], manner.climbing, stream, space.knots)
-    # The moves above integrate the gaps out, so those are drawn last.
-    fill_normal(stream, z[seen:])
-    add_multiple(z[seen:], 1.0, mean[seen:])
+        warp(cells, starts, ordering.level_at[j], manner.climbing, stream, space.knots)
+    # The moves above hold the gaps' residuals still, which is as if the gaps were integrated out.
+    echo, noise = ECHO * (manner.moves and not manner.climbing), cells.drawn
+    fill_normal(stream, noise[seen:])
+    for i in range(np.uint64(seen), np.uint64(len(rows))):
+        z[i] = mean[i] + echo * z[i] + np.sqrt(1.0 - echo * echo) * noise[i]
     sd = 1.0 / root
     for i in range(len(rows)):
         column[rows[i]] = z[i] * sd

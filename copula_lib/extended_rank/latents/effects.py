@@ -15,10 +15,11 @@ from copula_lib.extended_rank.latents.state import (
     Background,
     Latents,
     Regression,
+    column_of,
 )
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.elementary import log
-from copula_lib.numerics.jit import formula, kernel, step, template
+from copula_lib.numerics.jit import formula, kernel, step
 from copula_lib.numerics.linalg import add_multiple, cholesky, multiply, solve_lower, solve_upper
 from copula_lib.numerics.slice import slice_step
 from copula_lib.numerics.stream import Stream, exponential, fill_normal, normal
@@ -35,16 +36,11 @@ def prior_sd(background: Background, latents: Latents, extra: int) -> float:
     return latents.shared_tightness[shared] ** -0.5 if learnt else EFFECT_SD
 
 
-@template
-def _column(latents: Latents, j: int) -> Floats:
-    return latents.variables[len(latents.variables) - len(latents.collapsed) + j]
-
-
 @step
 def cluster_effects(background: Background, latents: Latents, j: int, out: Floats) -> None:
     """Each cluster's effect on column j."""
     q, n = background.covariates.shape
-    column, shared = _column(latents, j), len(latents.shared_tightness)
+    column, shared = column_of(latents, j), len(latents.shared_tightness)
     multiply(out, 0.0)
     add_multiple(out, EFFECT_SD * column[-1], latents.between[shared + j])
     for a in range(shared):
@@ -64,7 +60,7 @@ def set_offset(
         for i in range(n):
             out[i] = by_cluster[background.cluster_of[i]]
     for k in range(q):
-        add_multiple(out, EFFECT_SD * _column(latents, j)[n + k], background.covariates[k])
+        add_multiple(out, EFFECT_SD * column_of(latents, j)[n + k], background.covariates[k])
 
 
 @kernel
@@ -79,7 +75,7 @@ def offsets(background: Background, latents: Latents) -> Floats:
 @formula
 def extra_residual(latents: Latents, j: int, root: float, regression: Regression, at: int) -> float:
     """Of an extra row of column j, given the other variables and in units of the residual sd."""
-    residual = root * _column(latents, j)[at]
+    residual = root * column_of(latents, j)[at]
     for k in range(len(regression.slopes)):
         residual -= regression.slopes[k] * latents.variables[regression.sources[k], at]
     return residual
@@ -122,7 +118,7 @@ def update_clusters(
     """
     covariates, _, cluster_of, sizes, centres, within = background
     (q, n), shared, stream = covariates.shape, len(latents.shared_tightness), latents.stream
-    column, own, size = _column(latents, j), latents.between[shared + j], q + shared
+    column, own, size = column_of(latents, j), latents.between[shared + j], q + shared
     means, weighted = np.zeros(len(sizes)), np.zeros(len(sizes))
     for i in range(n):
         means[cluster_of[i]] += residuals[i]

@@ -6,10 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from copula_lib.numerics.arrays import Floats, Integers
-from copula_lib.numerics.jit import kernel
+from copula_lib.numerics.jit import kernel, template
 from copula_lib.numerics.stream import Stream
 from copula_lib.ranks.levels import Levels
 
+# Each normal that is drawn keeps this share of its deviation. Being negative, it offsets the
+# positive memory that the other steps carry from one scan to the next (over-relaxation).
+ECHO = -0.5
 # An effect's prior sd, in sds of the latent: for one sd of a numeric covariate, or for one level.
 # It is wide for any real effect, and still holds a level in which an event never happens.
 EFFECT_SD = 2.0
@@ -73,6 +76,11 @@ class Ordering(NamedTuple):
             background or Background.none(len(columns[0].codes)),
         )
 
+    @property
+    def cuts(self) -> Integers:
+        """For each column, one less than its levels."""
+        return self.offsets[1:] - self.offsets[:-1] - 2
+
     def observed(self, j: int) -> int:
         """How many cells of column j are not gaps."""
         return int(self.starts[self.offsets[j + 1] - 1])
@@ -106,6 +114,7 @@ class Manner(NamedTuple):
     weight: float  # of each row in a model's steps; under 1, it disperses the start
     movable: int  # the collapsed move changes this many of a column's first slopes
     movable_effects: int  # and this many of its covariates' coefficients
+    most_cuts: int  # for a column with more, it integrates out only the gaps
 
 
 class Regression(NamedTuple):
@@ -130,6 +139,11 @@ class Cells(NamedTuple):
     upper: Floats
     centre: Floats
     drawn: Floats
+
+
+@template
+def column_of(latents: Latents, j: int) -> Floats:
+    return latents.variables[len(latents.variables) - len(latents.collapsed) + j]
 
 
 @kernel

@@ -9,16 +9,19 @@ the knots then move at every scale without touching the column, and one pass app
 import numpy as np
 
 from copula_lib.extended_rank.latents.gibbs import level_extreme
+from copula_lib.extended_rank.latents.state import Cells
 from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.elementary import log
 from copula_lib.numerics.jit import formula, step
 from copula_lib.numerics.stream import Stream, fill_normal, uniform
+from copula_lib.numerics.sums import sums_of_products
 
 # Rows of the knot table. PULL is the gradient of half the squared residuals; CURVE and COUPLE are
 # the diagonal and off-diagonal of its second derivative.
 CELL, ORIGIN, PLACE, PULL, CURVE, COUPLE, SHARE, NOISE = range(8)
 KNOT_ROWS = 8
-_KNOTS_PER_ROOT_N = 0.7
+_KNOTS_PER_ROOT_N = 0.5  # more knots cost more, and mix no better
+_moments = sums_of_products([(0, 2), (0, 0), (1, 2), (0, 1)])
 
 
 @step
@@ -54,17 +57,19 @@ def _segment(knots: Floats, count: int, k: int, n: int) -> tuple[int, int, int, 
 
 
 @step
-def _summarise(z: Floats, mean: Floats, knots: Floats, count: int) -> None:
+def _summarise(z: Floats, cells: Cells, knots: Floats, count: int) -> None:
+    """A cell's share is that which it takes of the right knot's move; the rest is the left's."""
+    mean, share, residual = cells.mean, cells.lower, cells.upper
+    for i in range(len(z)):
+        residual[i] = z[i] - mean[i]
     for k in range(count + 1):
         first, last, left, right, per_width = _segment(knots, count, k, len(z))
         origin = knots[ORIGIN, left]
-        shares = squares = residuals = products = 0.0
         for i in range(np.uint64(first), np.uint64(last)):
-            share, residual = (z[i] - origin) * per_width, z[i] - mean[i]
-            shares += share
-            squares += share * share
-            residuals += residual
-            products += share * residual
+            share[i] = (z[i] - origin) * per_width
+        shares, squares, residuals, products = _moments(
+            (share[first:], residual[first:], None), last - first
+        )
         knots[PULL, left] += residuals - products
         knots[PULL, right] += products
         knots[CURVE, left] += last - first - 2.0 * shares + squares
@@ -136,8 +141,7 @@ def _apply(z: Floats, knots: Floats, count: int) -> None:
 
 @step
 def warp(
-    z: Floats,
-    mean: Floats,
+    cells: Cells,
     starts: Integers,
     level_at: Integers,
     climbing: bool,
@@ -145,10 +149,11 @@ def warp(
     knots: Floats,
 ) -> None:
     """Move the knots at reaches 1, 2, 4, ...; the last spans them all and is a plain shift."""
+    z = cells.z[: starts[-1]]
     count = _choose_knots(z, starts, level_at, stream, knots)
     if count == 0:
         return
-    _summarise(z, mean, knots, count)
+    _summarise(z, cells, knots, count)
     fill_normal(stream, knots[NOISE, : 3 * count])
     reach, used = 1, 0
     while reach < 2 * count:

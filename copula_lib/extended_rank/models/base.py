@@ -4,13 +4,11 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import numpy as np
+
 from copula_lib.extended_rank.correlations import Correlations, PairDraws
 from copula_lib.extended_rank.latents.state import Latents, Manner, Ordering
 from copula_lib.numerics.arrays import Floats
-
-# Each normal in a draw of the parameters keeps this share of its deviation. Being negative, it
-# offsets the positive memory that the latents carry from one scan to the next (over-relaxation).
-ECHO = -0.5
 
 
 @dataclass(frozen=True)
@@ -46,6 +44,12 @@ class Model(ABC):
     def correlations(self, draws: Floats) -> Correlations:
         """From draws of shape (width, chain, draw)."""
         return PairDraws(draws, self.p)
+
+    def new_rows(self, parameters: Any, count: int, rng: np.random.Generator) -> Floats:
+        """(variable, count) draws of the factors and the latents."""
+        size = self.factors + self.p
+        root = np.linalg.cholesky(parameters.precision + np.diag(np.arange(size) < self.factors))
+        return np.linalg.solve(root.T, rng.standard_normal((size, count)))
 
     @property
     @abstractmethod

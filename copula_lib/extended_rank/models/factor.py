@@ -5,20 +5,21 @@ loadings have a t distribution: a few strong columns among many weak ones are no
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from copula_lib.extended_rank.correlations import Correlations, LoadingDraws
 from copula_lib.extended_rank.latents.column import new_workspace, update_column
 from copula_lib.extended_rank.latents.state import (
+    ECHO,
     Latents,
     Manner,
     Ordering,
     Regression,
     new_regression,
 )
-from copula_lib.extended_rank.models.base import ECHO, Model
+from copula_lib.extended_rank.models.base import Model
 from copula_lib.extended_rank.models.joint_effects import record, update_effects
 from copula_lib.extended_rank.models.law import factor_law, set_from_loadings
 from copula_lib.extended_rank.models.scores import (
@@ -41,6 +42,7 @@ from copula_lib.numerics.linalg import (
     multiply,
     solve_lower,
     solve_upper,
+    times_transposed,
 )
 from copula_lib.numerics.slice import slice_step
 from copula_lib.numerics.stream import Stream, chi_square, normal
@@ -164,9 +166,7 @@ def _scan(
             couple_to_loadings(loadings, scores.coupling)
             draw_scores(variables, 0.0 if len(space.offset) else echo, stream, scores)
             gram(variables[:factors], scores.scatter)
-            for j in range(p):
-                for a in range(factors):
-                    sums.cross[a, j] = dot(variables[a], variables[factors + j])
+            times_transposed(variables[:factors], variables[factors:], sums.cross, False)
             _draw_sizes(parameters, scores.scatter, sums, stream)
             for j in range(p):
                 column = variables[factors + j]
@@ -207,6 +207,11 @@ class FactorModel(Model):
 
     def correlations(self, draws: Floats) -> Correlations:
         return LoadingDraws(draws, self.p)
+
+    def new_rows(self, parameters: Any, count: int, rng: np.random.Generator) -> Floats:
+        rows = rng.standard_normal((self.count + self.p, count))
+        rows[self.count :] += parameters.loadings.T @ rows[: self.count]
+        return rows
 
     def start(self, columns: Floats) -> FactorParameters:
         return FactorParameters(

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from copula_lib.extended_rank.latents.column import new_workspace
-from copula_lib.extended_rank.latents.state import Latents, Manner, Ordering, new_regression
-from copula_lib.extended_rank.models.base import ECHO, Model
+from copula_lib.extended_rank.latents.gaps import new_gaps, redraw_pinned_gaps
+from copula_lib.extended_rank.latents.state import ECHO, Latents, Manner, Ordering, new_regression
+from copula_lib.extended_rank.models.base import Model
 from copula_lib.extended_rank.models.joint_effects import record, update_effects
 from copula_lib.extended_rank.models.law import full_law, set_from_precision
 from copula_lib.extended_rank.models.wishart import (
@@ -42,7 +43,7 @@ def _scan(
     p, n = variables.shape
     space, work, regression = new_workspace(ordering), new_wishart(p, p), new_regression(p - 1)
     echo = ECHO if manner.moves and not manner.climbing else 0.0
-    law = full_law(len(precision), p)
+    law, gaps = full_law(len(precision), p), new_gaps(ordering)
     for draw in out:
         for _ in range(thin):
             if manner.moves:
@@ -55,6 +56,8 @@ def _scan(
                 update_given_others(
                     ordering, latents, j, precision, scale, regression, manner, space
                 )
+            if manner.moves:
+                redraw_pinned_gaps(latents, precision, gaps)
             if len(space.offset):
                 set_from_precision(precision, law)
                 update_effects(ordering.background, latents, law)

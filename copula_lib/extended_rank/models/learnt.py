@@ -13,8 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from copula_lib.extended_rank.latents.column import new_workspace
-from copula_lib.extended_rank.latents.state import Latents, Manner, Ordering, new_regression
-from copula_lib.extended_rank.models.base import ECHO, Model
+from copula_lib.extended_rank.latents.gaps import new_gaps, redraw_pinned_gaps
+from copula_lib.extended_rank.latents.state import ECHO, Latents, Manner, Ordering, new_regression
+from copula_lib.extended_rank.models.base import Model
 from copula_lib.extended_rank.models.graph import (
     Graph,
     new_graph,
@@ -226,7 +227,7 @@ def _scan(
     scale, rows, echo = np.zeros((size, size)), manner.weight * n, 0.0 if manner.climbing else ECHO
     collapsed = [j for j in range(p) if latents.collapsed[j] > 0.0]
     others = [j for j in range(p) if latents.collapsed[j] == 0.0]
-    law = full_law(len(precision), p)
+    law, gaps = full_law(len(precision), p), new_gaps(ordering)
     for draw in out:
         for _ in range(thin):
             for j in range(p):
@@ -261,6 +262,7 @@ def _scan(
                 update_given_others(
                     ordering, latents, j, work.first, scale, regression, manner, space
                 )
+            redraw_pinned_gaps(latents, work.first, gaps)
             if len(space.offset):
                 set_from_precision(precision, law)
                 update_effects(ordering.background, latents, law)

@@ -10,6 +10,7 @@ import numpy as np
 
 from copula_lib.extended_rank.correlations import Correlations, GraphDraws
 from copula_lib.extended_rank.latents.column import new_workspace, update_column
+from copula_lib.extended_rank.latents.gaps import new_gaps, redraw_pinned_gaps
 from copula_lib.extended_rank.latents.state import Latents, Manner, Ordering, new_regression
 from copula_lib.extended_rank.models.base import Model
 from copula_lib.extended_rank.models.graph import (
@@ -50,7 +51,7 @@ def _scan(
     p, n = variables.shape
     space, regression = new_workspace(ordering), new_regression(p - 1)
     graph, scatter = new_graph(p), np.zeros((p, p))
-    law = full_law(len(precision), p)
+    law, gaps = full_law(len(precision), p), new_gaps(ordering)
     for draw in out:
         for _ in range(thin):
             for j in range(p):
@@ -64,6 +65,7 @@ def _scan(
             for j in range(p):
                 root = read_regression(precision, j, regression)
                 update_column(ordering, latents, j, root, regression, manner, space)
+            redraw_pinned_gaps(latents, precision, gaps)
             if len(space.offset):
                 set_from_precision(precision, law)
                 update_effects(ordering.background, latents, law)

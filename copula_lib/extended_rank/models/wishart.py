@@ -22,6 +22,7 @@ from copula_lib.numerics.linalg import (
     multiply_both_ways,
     solve_lower,
     solve_upper,
+    times_transposed,
 )
 from copula_lib.numerics.stream import Stream, chi_square, exponential, normal
 from copula_lib.numerics.sums import dot
@@ -92,14 +93,9 @@ def whiten(precision: Floats, work: Wishart) -> None:
     for i in range(size):
         for j in range(size):
             upper[j, i] = work.root[i, j]
-    for i in range(size):
-        for j in range(size):
-            product[i, j] = dot(upper[i], precision[j])
-    for i in range(q, size):
-        for j in range(q):
-            free[j, i - q] = dot(upper[i], product[j])
-        for j in range(q, i + 1):
-            work.triangle[i - q, j - q] = dot(upper[i], product[j])
+    times_transposed(upper, precision, product, False)
+    times_transposed(product[:q], upper[q:], free, False)
+    times_transposed(upper[q:], product[q:], work.triangle, True)
     cholesky(work.triangle)
     for j in range(q):
         solve_lower(work.triangle, free[j])
@@ -163,7 +159,7 @@ def _write_regression(precision: Floats, own: int, regression: Regression) -> No
             precision[sources[k], sources[m]] += new[k] * new[m] - old[k] * old[m]
 
 
-@kernel
+@step
 def update_given_others(
     ordering: Ordering,
     latents: Latents,
