@@ -79,10 +79,20 @@ def _mid_scores(values: Floats, ascending: Integers, table: Floats) -> Floats:
     return scores
 
 
-def _normal_scores(halves: Floats) -> Floats:
-    flat = halves.reshape(len(halves), -1)
-    table = ndtri((np.arange(2, 2 * flat.shape[1] + 1) / 2 - 0.375) / (flat.shape[1] + 0.25))
-    return _mid_scores(flat, flat.argsort(axis=1), table).reshape(halves.shape)
+@kernel
+def _fold(values: Floats, ascending: Integers) -> tuple[Floats, Integers]:
+    """Distances from the median, and their order, by merging the two sides from their far ends."""
+    distances, order, n = np.empty_like(values), np.empty_like(ascending), values.shape[1]
+    for q in range(len(values)):
+        own, rows, distance, low, high = values[q], ascending[q], distances[q], 0, n - 1
+        median = (own[rows[(n - 1) // 2]] + own[rows[n // 2]]) / 2
+        for i in range(n):
+            distance[i] = abs(own[i] - median)
+        for k in range(n - 1, -1, -1):
+            below = distance[rows[low]] > distance[rows[high]]
+            order[q, k] = rows[low if below else high]
+            low, high = low + below, high - 1 + below
+    return distances, order
 
 
 def mean_size(draws: Floats) -> Floats:
@@ -91,7 +101,7 @@ def mean_size(draws: Floats) -> Floats:
 
 
 def plain_rhat(draws: Floats) -> Floats:
-    """Split R-hat without ranks, at a twentieth of the cost of `diagnose`."""
+    """Split R-hat without ranks, which costs far less than `diagnose`."""
     _, within, pooled = _variances(_halves(draws))
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.sqrt(pooled / within)
@@ -100,9 +110,15 @@ def plain_rhat(draws: Floats) -> Floats:
 def diagnose(draws: Floats) -> tuple[Floats, Floats, Floats]:
     """Rank-normalised split R-hat, bulk effective size and tail effective size."""
     halves = _halves(draws)
-    low, median, high = np.quantile(halves, [0.05, 0.5, 0.95], axis=(1, 2), keepdims=True)
-    bulk = _variances(_normal_scores(halves))
-    folded = _variances(_normal_scores(np.abs(halves - median)))
+    flat = halves.reshape(len(halves), -1)
+    ascending, count = flat.argsort(axis=1), flat.shape[1]
+    table = ndtri((np.arange(2, 2 * count + 1) / 2 - 0.375) / (count + 0.25))  # Blom's scores
+    bulk, folded = (
+        _variances(_mid_scores(*each, table).reshape(halves.shape))
+        for each in ((flat, ascending), _fold(flat, ascending))
+    )
+    ranks = [int(share * (count - 1)) for share in (0.05, 0.95)]
+    low, high = np.take_along_axis(flat, ascending[:, ranks], axis=1).T[:, :, None, None]
     with np.errstate(divide="ignore", invalid="ignore"):  # tied draws can be constant once folded
         rhat = np.sqrt(np.fmax(bulk[2] / bulk[1], folded[2] / folded[1]))
     tails = [_sizes(*_variances((halves <= cut).astype(float))) for cut in (low, high)]

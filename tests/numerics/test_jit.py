@@ -29,7 +29,7 @@ def test_the_cache_is_shared_safely_and_never_stale(tmp_path):
 
     assert run(3) == ({1.0}, 1)
     helper = tmp_path / "copula_lib/numerics/sums.py"
-    helper.write_text(helper.read_text().replace("return total", "return total + 0.5"))
+    helper.write_text(helper.read_text().replace("len(a))[0]", "len(a))[0] + 0.5"))
     results, compilations = run(1)
     assert results != {1.0} and compilations == 1
 

@@ -14,8 +14,8 @@ from copula_lib.numerics.normal import UNBOUNDED
 from copula_lib.numerics.stream import Stream, polar_at, reserve
 from copula_lib.numerics.truncated import draw_truncated
 
-# A mirrored latent moves on by up to this share of its slice. Less would speed up the slow
-# correlations further, but leave the latents' squares with too long a memory.
+# A mirrored latent moves on by up to this share of its slice. With none, its distance from its
+# mean would hardly change; half as much as this mixes no better.
 _JITTER = 0.5
 
 
