@@ -21,6 +21,8 @@ from .frequentist.mixed import MixedCorrelation as MixedCorrelation
 from .frequentist.mixed import mixed_correlation as mixed_correlation
 from .frequentist.polychoric import polychoric as polychoric
 from .frequentist.polyserial import polyserial as polyserial
+from .frequentist.pooling import Pooled as Pooled
+from .frequentist.pooling import pool as pool
 from .frequentist.pseudo_likelihood import pseudo_likelihood as pseudo_likelihood
 from .margins.registry import margin as margin
 from .margins.sampling import sample as sample
