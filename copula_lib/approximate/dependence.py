@@ -20,11 +20,11 @@ MEASURES = ("spearman", "kendall", "spearman_lower", "spearman_upper", "lower_ta
 MIN_ROWS, MAX_VARIABLES = 10, 50
 
 
-def _pseudo_values(values: Sequence[Floats], measure: str, tail: float | None) -> Floats:
+def rank_pseudo_values(values: Sequence[Floats], measure: str, tail: float | None = None) -> Floats:
     """Those of the rows; then, if rare events may leave a corner unseen, those of the corners."""
     if measure == "spearman" and len(values) > 2:
         lower, upper = (
-            _pseudo_values(values, f"spearman_{side}", None) for side in ("lower", "upper")
+            rank_pseudo_values(values, f"spearman_{side}") for side in ("lower", "upper")
         )
         return (lower + upper) / 2
     mirrored = measure in ("spearman_lower", "upper_tail")
@@ -107,7 +107,7 @@ def dependence(
     columns, dropped = complete_rows(list(variables.items()), MIN_ROWS, order)
     values = [column.values for column in columns]
     if moment == "corrected":
-        pseudo = _pseudo_values(values, measure, tail)
+        pseudo = rank_pseudo_values(values, measure, tail)
     elif measure == "spearman" and len(values) == 2:
         u, v = (concordance.uniform_scores(sort_levels(each)) for each in values)
         pseudo = 12 * u * v - 3

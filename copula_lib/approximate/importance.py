@@ -30,11 +30,11 @@ def effective_size(weights: Floats) -> float:
     return float(1 / (weights @ weights))
 
 
-def resample(weights: Floats, size: int, rng: np.random.Generator) -> Integers:
+def resample(weights: Floats, size: int, rng: np.random.Generator, stacklevel: int = 4) -> Integers:
     """Systematic resampling, in random order; warns if few draws carry the weight."""
     if (ess := effective_size(weights)) < FEW_DRAWS:
         message = f"the weights leave an effective size of only {ess:.0f}; raise draws"
-        warnings.warn(message, ConvergenceWarning, stacklevel=4)
+        warnings.warn(message, ConvergenceWarning, stacklevel=stacklevel)
     cumulative = weights.cumsum()
     positions = (rng.random() + np.arange(size)) / size * cumulative[-1]
     return rng.permutation(np.searchsorted(cumulative, positions))

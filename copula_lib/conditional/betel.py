@@ -48,18 +48,18 @@ def conditional_betel(
         return [Component(basis, coefficients, members)], float(draws)
     roots = 1 / np.sqrt(working.variances[:, None])
     scaled = at_levels[:, :count] * roots
-    directions, sizes, mixing = np.linalg.svd(
-        scaled / np.linalg.norm(scaled, axis=0), full_matrices=False
-    )
+    norms = np.linalg.norm(scaled, axis=0)
+    norms[norms < 1e-9 * norms.max()] = np.inf  # a covariate may stand still within a stratum
+    directions, sizes, mixing = np.linalg.svd(scaled / norms, full_matrices=False)
     kept = sizes > 1e-2 * sizes[0]
     residuals = (working.values[:, None] - at_levels @ coefficients) * roots
     log_weights = 0.5 * ((directions[:, kept].T @ residuals) ** 2).sum(axis=0)
 
     # Weighting a row by its precision leaves the moments' means at zero and sharpens the posterior.
     fit = np.tanh(design @ coefficients.mean(axis=1))
-    instruments = mixing[kept] / np.linalg.norm(scaled, axis=0) @ design[:, :count].T / (1 - fit**2)
+    instruments = mixing[kept] / norms @ design[:, :count].T / (1 - fit**2)
     for k, beta in enumerate(coefficients.T):
         log_weights[k] += solve(instruments * (pseudo - np.tanh(design @ beta)), True)[0]
     weights = normalise(log_weights)
-    chosen = resample(weights, draws, rng)
+    chosen = resample(weights, draws, rng, stacklevel=5)
     return [Component(basis, coefficients[:, chosen], members)], effective_size(weights)

@@ -135,7 +135,7 @@ def _warn_of_leftover_trend(residuals: Floats, covariate: Floats) -> None:
         warnings.warn(
             "both responses move faster with the covariate than these rows can resolve, or are "
             "serially correlated; the curve may read that as dependence",
-            stacklevel=4,
+            stacklevel=5,
         )
 
 

@@ -19,22 +19,28 @@ _INVERSES = {np.arcsinh: np.sinh, np.arctan: np.tan}
 
 @dataclass(frozen=True)
 class Covariate:
-    """Linear, or for lopsided or long-tailed values, asinh or atan of (x - centre) / s."""
+    """Linear, or for lopsided or long-tailed values, asinh or atan of (x - centre) / s.
+
+    An unordered covariate has no scale, and its position is just the code of its level.
+    """
 
     name: Hashable
     labels: tuple[Any, ...] | None
     epoch: Any
     low: float
     high: float
-    values: Floats | None  # the distinct values, if there are few
+    values: Floats | None  # the distinct values, if there are few or they have no order
+    ordered: bool
     bend: tuple[Any, float, float] | None = None  # the function, centre and s
 
     @classmethod
     def of(cls, column: Column, linear: bool) -> "Covariate":
         distinct = np.unique(column.values)
-        few = distinct if len(distinct) <= FEW_VALUES else None
+        few = distinct if len(distinct) <= FEW_VALUES or not column.ordered else None
         low, high = float(distinct[0]), float(distinct[-1])
-        plain = cls(column.name, column.labels, column.epoch, low, high, few)
+        plain = cls(column.name, column.labels, column.epoch, low, high, few, column.ordered)
+        if not column.ordered:
+            return plain
         quantiles = distinct[np.rint(_SHARES * (len(distinct) - 1)).astype(int)]
 
         def unevenness(candidate: "Covariate") -> float:
@@ -55,6 +61,8 @@ class Covariate:
         )
 
     def position(self, values: Floats) -> Floats:
+        if not self.ordered:
+            return values
         low, high = self.low, self.high
         if self.bend:
             function, centre, softness = self.bend
@@ -65,6 +73,8 @@ class Covariate:
 
     def locate(self, points: Any) -> Floats:
         """The positions of a user's points, which must lie in or near the data."""
+        if not self.ordered:
+            return self._codes(points)
         values = coded_like(points, self.name, self.labels, self.epoch)
         positions, linear = self.position(values), (values - self.low) / (self.high - self.low)
         for at in np.flatnonzero(~(np.abs(linear - 0.5) <= 0.5 + OVERHANG))[:1]:
@@ -74,6 +84,24 @@ class Covariate:
                 f"which run from {low} to {high}"
             )
         return positions.clip(-OVERHANG, 1 + OVERHANG)
+
+    def _codes(self, points: Any) -> Floats:
+        """Of an unordered covariate's labels. A level whose rows were all dropped is unknown."""
+        assert self.values is not None
+        known = self._as_given(self.values)
+        found = pd.Index(known, dtype=object).get_indexer(pd.Index(points, dtype=object))
+        if (found < 0).any():
+            raise ValueError(
+                f"{self.name!r} has no level {points.tolist()[found.argmin()]!r} in the rows that "
+                f"were used; its levels are {', '.join(map(repr, known))}"
+            )
+        return self.values[found]
+
+    def parse(self, text: str) -> Any:
+        """The value that `text` stands for in an estimand's name."""
+        if self.labels is None:
+            return float(text)
+        return {str(label): label for label in self.labels}.get(text, text)
 
     def _as_given(self, values: Floats) -> Any:
         if self.labels is not None:

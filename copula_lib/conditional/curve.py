@@ -1,5 +1,6 @@
 """The posterior of a conditional dependence curve."""
 
+import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -10,8 +11,8 @@ import pandas as pd
 
 from copula_lib.approximate.draws import FEW_DRAWS, Draws
 from copula_lib.conditional.constancy import flatness_test
-from copula_lib.conditional.covariates import Covariate
-from copula_lib.conditional.smoother import Component
+from copula_lib.conditional.covariates import OVERHANG, Covariate
+from copula_lib.conditional.strata import Stratum
 from copula_lib.frequentist.estimate import FitTest
 from copula_lib.numerics.arrays import Floats, Seed
 from copula_lib.numerics.checks import check_count, tail_probabilities
@@ -20,7 +21,10 @@ from copula_lib.result import Quantity, Result, Status, point_estimand
 MEASURES = {"kendall": "Kendall's tau", "spearman": "Spearman's rho"}
 MAX_CURVE_VALUES = 200_000_000
 MAX_TEST_SAMPLES = 1_000_000
-_BLOCK = 1000
+MAX_GRID_POINTS = 1_000_000
+_BLOCK = 1000  # points whose draws are held at once
+_GRID_POINTS = (50, 20, 5, 3, 3, 3)  # of each covariate, by their number
+_ENOUGH_RANGE = 1 - 2 * OVERHANG  # a level that spans less is read further out than is usual
 _PRINTED_POINTS = (7, 3, 2, 2, 2, 2)  # of each covariate, by their number
 
 
@@ -29,7 +33,7 @@ class Curve(Result):
     """The posterior of a dependence curve, from `conditional_dependence`.
 
     Points are values of the covariate; with several, a table or an array with a column for each.
-    `tidy` reads the curve on `grid()`.
+    An unordered covariate's values are its labels. `tidy` reads the curve on `grid()`.
 
     Attributes
     ----------
@@ -42,7 +46,7 @@ class Curve(Result):
     codings : mapping
         For each column of labels, the order in which they were taken.
     ess : float
-        The effective size of the draws.
+        The effective size of the draws; with an unordered covariate, the least of any level.
     """
 
     responses: tuple[Hashable, Hashable]
@@ -54,10 +58,8 @@ class Curve(Result):
     uninformative: int
     codings: Mapping[Hashable, str]
     ess: float
-    components: Sequence[Component]
-    fisher: bool
-    pseudo_values: Floats  # of the informative rows
-    row_positions: Floats
+    strata: Sequence[Stratum]
+    fisher: bool  # whether the strata's components give atanh of the measure
 
     def effective_size(self) -> float:
         return self.ess
@@ -84,9 +86,18 @@ class Curve(Result):
         for name in estimands:
             measure, _, point = name.removesuffix("]").partition("[")
             if measure in measures and point:
-                points[name] = [float(each.rpartition("=")[2]) for each in point.split(",")]
-        found = self.quantities(points=np.array(list(points.values()))) if points else []
+                points[name] = self._parse(point)
+        found = self.quantities(points=list(points.values())) if points else []
         return dict(zip(points, found, strict=True))
+
+    def _parse(self, point: str) -> list[Any]:
+        values = point.split(",", len(self.covariates) - 1)
+        if len(values) < len(self.covariates):
+            raise ValueError(f"the point [{point}] needs a value for each covariate")
+        return [
+            each.parse(value.split("=", 1)[-1])
+            for each, value in zip(self.covariates, values, strict=True)
+        ]
 
     def _headline(self) -> str:
         given = ", ".join(str(each.name) for each in self.covariates)
@@ -101,18 +112,44 @@ class Curve(Result):
 
     def notes(self) -> list[str]:
         idle = f"{self.uninformative:,} rows add nothing: a response is constant near them."
-        return super().notes() + [idle] * (self.uninformative > 0)
+        return super().notes() + [idle] * (self.uninformative > 0) + self._strata_notes()
+
+    def _strata_notes(self) -> list[str]:
+        if not (names := [str(each.name) for each in self.covariates if not each.ordered]):
+            return []
+        lines = [f"Took as unordered, and fitted each level on its own: {', '.join(names)}."]
+        for k, covariate in enumerate(each for each in self.covariates if each.ordered):
+            short = [
+                " and ".join(map(str, self.levels_of(each).values()))
+                for each in self.strata
+                if np.ptp(each.positions[:, k]) < _ENOUGH_RANGE
+            ]
+            if short:
+                lines.append(
+                    f"The rows of {', '.join(short)} span only part of {covariate.name}; "
+                    "beyond it, the curve is extrapolated."
+                )
+        return lines
+
+    def levels_of(self, stratum: Stratum) -> dict[Hashable, Any]:
+        """The label that each unordered covariate has in one of `strata`."""
+        unordered = (each for each in self.covariates if not each.ordered)
+        return {
+            each.name: (each.labels or ())[int(code)]
+            for each, code in zip(unordered, stratum.codes, strict=True)
+        }
 
     @property
     def _count(self) -> int:
-        return sum(len(each.draws) for each in self.components)
+        return sum(len(each.draws) for each in self.strata[0].components)
 
     def grid(self, size: int | None = None) -> pd.DataFrame:
         """Points across the data: `size` for each continuous covariate, crossed."""
-        size = (50, 20, 5, 3, 3, 3)[len(self.covariates) - 1] if size is None else size
-        check_count("the number of points", size, least=2)
-        check_count("the number of points", size ** len(self.covariates), most=1_000_000)
-        points = product(*(each.grid(size) for each in self.covariates))
+        size = _GRID_POINTS[len(self.covariates) - 1] if size is None else size
+        check_count("the number of points", size, least=2, most=MAX_GRID_POINTS)
+        axes = [each.grid(size) for each in self.covariates]
+        check_count("the number of points", math.prod(map(len, axes)), most=MAX_GRID_POINTS)
+        points = product(*axes)
         return pd.DataFrame(points, columns=[each.name for each in self.covariates])
 
     def _columns(self, points: Any) -> list[Any]:
@@ -133,7 +170,10 @@ class Curve(Result):
                     f"points need a column for each of {names}; got shape {table.shape}"
                 )
             columns = list(table.T)
-        return [np.atleast_1d(column) for column in columns]
+        columns = [np.atleast_1d(column) for column in columns]
+        if len({len(column) for column in columns} - {1}) > 1:
+            raise ValueError(f"the points' columns differ in length: {list(map(len, columns))}")
+        return list(np.broadcast_arrays(*columns, subok=True))  # a lone value holds for all points
 
     def _positions(self, points: Any) -> Floats:
         columns = self._columns(points)
@@ -143,11 +183,17 @@ class Curve(Result):
 
     def _blocks(self, positions: Floats) -> Iterator[Floats]:
         """(points, draws) values of the measure, a block of points at a time."""
+        ordered = np.array([each.ordered for each in self.covariates])
         for start in range(0, max(len(positions), 1), _BLOCK):
             block = positions[start : start + _BLOCK]
             values = np.empty((len(block), self._count))
-            for basis, coefficients, draws in self.components:
-                values[:, draws] = basis(block) @ coefficients
+            for stratum in self.strata:
+                rows = np.flatnonzero((block[:, ~ordered] == stratum.codes).all(axis=1))
+                if len(rows):
+                    inside, own = block[np.ix_(rows, ordered)], np.empty((len(rows), self._count))
+                    for basis, coefficients, draws in stratum.components:
+                        own[:, draws] = basis(inside) @ coefficients
+                    values[rows] = own
             yield np.tanh(values, out=values) if self.fisher else values.clip(-1, 1)
 
     def draws(self, points: Any) -> Floats:
@@ -228,6 +274,8 @@ class Curve(Result):
         True
         """
         check_count("samples", samples, least=19, most=MAX_TEST_SAMPLES)
-        return flatness_test(
-            self.pseudo_values, self.row_positions, samples, np.random.default_rng(seed)
-        )
+        pseudo = np.concatenate([each.pseudo_values for each in self.strata])
+        positions = np.concatenate([each.positions for each in self.strata])
+        sizes = [len(each.pseudo_values) for each in self.strata]
+        codes = np.repeat([each.codes for each in self.strata], sizes, axis=0)
+        return flatness_test(pseudo, positions, codes, samples, np.random.default_rng(seed))

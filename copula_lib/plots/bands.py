@@ -4,23 +4,32 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from copula_lib.conditional.covariates import FEW_VALUES
-from copula_lib.conditional.curve import MEASURES
+from copula_lib.conditional.covariates import FEW_VALUES, Covariate
+from copula_lib.conditional.curve import MEASURES, Curve
+from copula_lib.plots.text import shortened
 from copula_lib.plots.theme import GREY, headline, legend, method_looks, panels, themed, wrap
 
 _BANDS = {"": 0.35, "simultaneous_": 0.15}
+_MOST_LEVEL_PANELS = 6  # the largest levels get a curve each; more would not fit a page
+_MOST_LEVEL_LABELS = 6  # that fit side by side
 
 
-def draw_bands(axes: Axes, at: Any, bands: pd.DataFrame, method: str) -> None:
+def draw_bands(axes: Axes, at: Any, bands: pd.DataFrame, method: str, ordered: bool = True) -> None:
     """A line with bands; for a covariate with few values or with labels, a bar at each."""
     color, at = method_looks([method])[method]["color"], pd.Index(at)
-    discrete = len(at) <= FEW_VALUES
-    if at.dtype.kind == "M":
+    discrete = len(at) <= FEW_VALUES or not ordered
+    thickness = 5 * min(1, 3 * FEW_VALUES / len(at))  # in points, and less where bars would touch
+    if not ordered and len(at) > _MOST_LEVEL_LABELS:
+        size = min(rcParams["font.size"], 0.8 * axes.bbox.width * 72 / axes.figure.dpi / len(at))
+        axes.set_xticks(range(len(at)), list(map(shortened, at)), rotation=90, fontsize=size)
+        at = np.arange(len(at))
+    elif ordered and at.dtype.kind == "M":
         axes.tick_params(axis="x", labelrotation=30)
-    elif at.dtype.kind not in "fiu":
+    elif not ordered or at.dtype.kind not in "fiu":
         ticks = range(0, len(at), 1 if discrete else len(at) // 4)
         axes.set_xticks(ticks, [wrap(at[k], 0.8 / len(ticks)) for k in ticks])
         at = np.arange(len(at))
@@ -33,7 +42,7 @@ def draw_bands(axes: Axes, at: Any, bands: pd.DataFrame, method: str) -> None:
             bands[f"{prefix}upper"],
             color=color,
             alpha=alpha,
-            linewidth=5 * discrete,
+            linewidth=thickness * discrete,
         )
     axes.plot(at, bands["mean"], "o" if discrete else "-", color=color)
 
@@ -45,9 +54,26 @@ def band_legend(figure: Figure, level: float) -> None:
     )
 
 
+def _sections(result: Curve) -> list[tuple[Covariate, dict[Any, Any]]]:
+    """For each panel, the covariate that varies in it, and the point that it passes through."""
+    centre = {each.name: each.grid(3)[len(each.grid(3)) // 2] for each in result.covariates}
+    largest = sorted(result.strata, key=lambda each: -len(each.pseudo_values))
+    room = max(1, _MOST_LEVEL_PANELS // max(1, sum(each.ordered for each in result.covariates)))
+    return [
+        (covariate, centre | result.levels_of(stratum))
+        for covariate in result.covariates
+        for stratum in sorted(
+            largest[: room if covariate.ordered else 1], key=lambda each: each.codes
+        )
+    ]
+
+
 @themed
 def curve(result: Any, level: float = 0.95) -> Figure:
     """Draw a curve against each covariate, while any others stay central.
+
+    An unordered covariate gets a bar for each level, and each of its largest levels, up to six,
+    gets its own panel along an ordered covariate.
 
     Parameters
     ----------
@@ -68,13 +94,13 @@ def curve(result: Any, level: float = 0.95) -> Figure:
     >>> curve(fit).axes[0].get_xlabel()
     'age'
     """
-    count = len(result.covariates)
-    centres = {each.name: each.grid(3)[len(each.grid(3)) // 2] for each in result.covariates}
+    sections = _sections(result)
+    count = len(sections)
     figure, all_axes = panels(count, 1, 0.45 if count == 1 else 0.28, sharey=True)
-    for (axes,), covariate in zip(all_axes, result.covariates, strict=True):
+    for (axes,), (covariate, centres) in zip(all_axes, sections, strict=True):
         at = covariate.grid(100)
         points = pd.DataFrame(centres | {covariate.name: at})
-        draw_bands(axes, at, result.bands(points, level), result.method)
+        draw_bands(axes, at, result.bands(points, level), result.method, covariate.ordered)
         held = [
             f"{name} = {format(value, '.3g') if isinstance(value, float) else value}"
             for name, value in centres.items()
