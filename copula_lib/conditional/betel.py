@@ -6,11 +6,11 @@ as it shares the prior, a draw's weight is its BETEL over its normal likelihood.
 
 import numpy as np
 
-from copula_lib.approximate.empirical import solve
 from copula_lib.approximate.importance import effective_size, normalise, resample
 from copula_lib.conditional.levels import CovariateLevels
 from copula_lib.conditional.smoother import Component
 from copula_lib.conditional.spline import penalised_spline
+from copula_lib.conditional.tilting import log_ratios
 from copula_lib.numerics.arrays import Floats
 
 MAX_ROWS = 200_000
@@ -58,8 +58,6 @@ def conditional_betel(
     # Weighting a row by its precision leaves the moments' means at zero and sharpens the posterior.
     fit = np.tanh(design @ coefficients.mean(axis=1))
     instruments = mixing[kept] / norms @ design[:, :count].T / (1 - fit**2)
-    for k, beta in enumerate(coefficients.T):
-        log_weights[k] += solve(instruments * (pseudo - np.tanh(design @ beta)), True)[0]
-    weights = normalise(log_weights)
+    weights = normalise(log_weights + log_ratios(instruments, pseudo, design, coefficients))
     chosen = resample(weights, draws, rng, stacklevel=5)
     return [Component(basis, coefficients[:, chosen], members)], effective_size(weights)
