@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from copula_lib.families.rank_fit import Ranked, RankFit, fit_ranks
 from copula_lib.numerics.arrays import Floats, Seed, with_gaps
 from copula_lib.numerics.checks import check_choice, check_count
 from copula_lib.numerics.quadrature import gauss_legendre
@@ -220,6 +221,10 @@ class Family(ABC):
         for _ in range(16):  # each correction gains over a digit
             guess = guess + tau - self._tau(self.rough_parameter(guess))
         return np.asarray(self.rough_parameter(guess))
+
+    def fit_ranks(self, x: Ranked, y: Ranked, start: float, low: float) -> RankFit:
+        """A family whose density is cheap compiles this call, which then takes half the time."""
+        return fit_ranks(self.joint_terms, self.rough_parameter, x, y, start, low)
 
     def own_terms(self, scores: Floats) -> Floats | float:
         """The part of the log density that involves one score and not the parameter."""

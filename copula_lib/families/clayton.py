@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from copula_lib.families.base import Family
-from copula_lib.families.loops import TINY, tabulate
+from copula_lib.families.loops import TINY, compilable, tabulate
+from copula_lib.families.rank_fit import Ranked, RankFit, fit_ranks
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.elementary import exp, expm1, log1p
 from copula_lib.numerics.jit import formula, kernel
@@ -46,6 +47,21 @@ def _joint_terms(a: Floats, b: Floats, parameters: Floats) -> Floats:
     return tabulate(_joint_term, a, b, parameters, 0.0)
 
 
+@compilable
+def _theta(tau: Any) -> Any:
+    return 2 * tau / (1 - tau)
+
+
+@compilable
+def _terms(a: Floats, b: Floats, parameters: Floats) -> Floats:
+    return _joint_terms(a, b, parameters)
+
+
+@kernel
+def _fit_ranks(x: Ranked, y: Ranked, start: float, low: float) -> RankFit:
+    return fit_ranks(_terms, _theta, x, y, start, low)
+
+
 @kernel
 def _log_conditionals(a: Floats, b: Floats, parameters: Floats) -> Floats:
     return tabulate(_log_conditional, a, b, parameters, 0.0)
@@ -64,12 +80,13 @@ class Clayton(Family):
     joint_terms = staticmethod(_joint_terms)
     log_conditionals = staticmethod(_log_conditionals)
     cdfs = staticmethod(_cdfs)
+    fit_ranks = staticmethod(_fit_ranks)
 
     def _tau(self, parameter: Any) -> Any:
         return 1 - 2 / np.add(parameter, 2)
 
     def _parameter(self, tau: Any) -> Any:
-        return 2 * tau / (1 - tau)
+        return _theta(tau)
 
     def scores(self, u: Floats) -> Floats:
         return -np.log(u)

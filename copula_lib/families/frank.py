@@ -6,7 +6,8 @@ import numpy as np
 from scipy.special import spence
 
 from copula_lib.families.base import Family
-from copula_lib.families.loops import TINY, tabulate
+from copula_lib.families.loops import TINY, compilable, tabulate
+from copula_lib.families.rank_fit import Ranked, RankFit, fit_ranks
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.elementary import exp, expm1, log, log1p, log1pexp
 from copula_lib.numerics.jit import formula, kernel
@@ -42,6 +43,21 @@ def _joint_terms(a: Floats, b: Floats, parameters: Floats) -> Floats:
     return tabulate(_joint_term, a, b, parameters, 0.0)
 
 
+@compilable
+def _rough_theta(tau: Any) -> Any:
+    return tau * (9 - tau * tau) / (1 - tau * tau)
+
+
+@compilable
+def _terms(a: Floats, b: Floats, parameters: Floats) -> Floats:
+    return _joint_terms(a, b, parameters)
+
+
+@kernel
+def _fit_ranks(x: Ranked, y: Ranked, start: float, low: float) -> RankFit:
+    return fit_ranks(_terms, _rough_theta, x, y, start, low)
+
+
 @kernel
 def _log_conditionals(a: Floats, b: Floats, parameters: Floats) -> Floats:
     return tabulate(_log_conditional, a, b, parameters, 0.0)
@@ -59,6 +75,7 @@ class Frank(Family):
     joint_terms = staticmethod(_joint_terms)
     log_conditionals = staticmethod(_log_conditionals)
     cdfs = staticmethod(_cdfs)
+    fit_ranks = staticmethod(_fit_ranks)
 
     def _tau(self, parameter: Any) -> Any:
         """1 - 4 (1 - D(theta)) / theta with Debye's D; by its series where that cancels."""
@@ -70,7 +87,7 @@ class Frank(Family):
         return np.where(size > 0.1, np.sign(parameter) * (1 - 4 * (1 - debye) / size), series)[()]
 
     def rough_parameter(self, tau: Any) -> Any:
-        return tau * (9 - tau * tau) / (1 - tau * tau)
+        return _rough_theta(tau)
 
     def scores(self, u: Floats) -> Floats:
         return u

@@ -7,7 +7,8 @@ from scipy.special import digamma, zeta
 
 from copula_lib.families.base import Family
 from copula_lib.families.clayton import log_excess
-from copula_lib.families.loops import solve, tabulate
+from copula_lib.families.loops import compilable, solve, tabulate
+from copula_lib.families.rank_fit import Ranked, RankFit, fit_ranks
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.elementary import exp, expm1, log, log1mexp
 from copula_lib.numerics.jit import formula, kernel
@@ -41,6 +42,22 @@ def _joint_terms(a: Floats, b: Floats, parameters: Floats) -> Floats:
     return tabulate(_joint_term, a, b, parameters, 0.0)
 
 
+@compilable
+def _rough_theta(tau: Any) -> Any:
+    """It has the true slope at both ends."""
+    return (1 + tau * (0.725 + 0.275 * tau)) / (1 - tau)
+
+
+@compilable
+def _terms(a: Floats, b: Floats, parameters: Floats) -> Floats:
+    return _joint_terms(a, b, parameters)
+
+
+@kernel
+def _fit_ranks(x: Ranked, y: Ranked, start: float, low: float) -> RankFit:
+    return fit_ranks(_terms, _rough_theta, x, y, start, low)
+
+
 @kernel
 def _log_conditionals(a: Floats, b: Floats, parameters: Floats) -> Floats:
     return tabulate(_log_conditional, a, b, parameters, 0.0)
@@ -63,6 +80,7 @@ class Joe(Family):
     joint_terms = staticmethod(_joint_terms)
     log_conditionals = staticmethod(_log_conditionals)
     cdfs = staticmethod(_cdfs)
+    fit_ranks = staticmethod(_fit_ranks)
 
     def _tau(self, parameter: Any) -> Any:
         """By a difference quotient of the digamma function; near theta = 2, by its derivative."""
@@ -72,8 +90,7 @@ class Joe(Family):
         return (1 - (1 + gap) * np.where(close, zeta(2, 2 + gap / 2), quotient))[()]
 
     def rough_parameter(self, tau: Any) -> Any:
-        """It has the true slope at both ends."""
-        return (1 + tau * (0.725 + 0.275 * tau)) / (1 - tau)
+        return _rough_theta(tau)
 
     def scores(self, u: Floats) -> Floats:
         return -np.log1p(-u)

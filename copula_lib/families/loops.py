@@ -7,14 +7,23 @@ scores and `shape` is whatever else it needs.
 from typing import Any
 
 import numpy as np
+from numba.extending import register_jitable
 
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.elementary import exp
-from copula_lib.numerics.jit import template
+from copula_lib.numerics.jit import Function, template
 
 TINY = 1e-100  # stands for a parameter of zero, where a formula is 0 / 0
 _LOG_SCORES = (-700.0, 7.0)  # those of every u that a double can hold
 _HALVINGS = 56  # of that range, which leave a relative error of 1e-14
+
+
+def compilable(function: Function) -> Function:
+    """A plain function to Python, which is compiled only for the compiled code that calls it.
+
+    A kernel can pass it to another function and still be cached, which is not so of a kernel.
+    """
+    return register_jitable(error_model="numpy")(function)
 
 
 @template

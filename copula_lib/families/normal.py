@@ -7,7 +7,8 @@ import numpy as np
 from scipy.special import ndtr
 
 from copula_lib.families.base import EDGE, MAX_SAMPLE, Family
-from copula_lib.families.loops import tabulate
+from copula_lib.families.loops import compilable, tabulate
+from copula_lib.families.rank_fit import Ranked, RankFit, fit_ranks
 from copula_lib.numerics.arrays import Floats, Seed
 from copula_lib.numerics.bivariate_normal import bivariate_cdf
 from copula_lib.numerics.checks import check_count
@@ -48,6 +49,21 @@ def _joint_terms(a: Floats, b: Floats, parameters: Floats) -> Floats:
     return tabulate(_joint_term, a, b, parameters, 0.0)
 
 
+@compilable
+def _rho(tau: Any) -> Any:
+    return np.sin(np.pi / 2 * tau)
+
+
+@compilable
+def _terms(a: Floats, b: Floats, parameters: Floats) -> Floats:
+    return _joint_terms(a, b, parameters)
+
+
+@kernel
+def _fit_ranks(x: Ranked, y: Ranked, start: float, low: float) -> RankFit:
+    return fit_ranks(_terms, _rho, x, y, start, low)
+
+
 @kernel
 def _log_conditionals(a: Floats, b: Floats, parameters: Floats) -> Floats:
     return tabulate(_log_conditional, a, b, parameters, 0.0)
@@ -69,7 +85,7 @@ class Elliptical(Family):
         return np.arcsin(parameter) * (2 / np.pi)
 
     def _parameter(self, tau: Any) -> Any:
-        return np.sin(np.pi / 2 * tau)
+        return _rho(tau)
 
     def sample_matrix(self, n: int, matrix: Floats, seed: Seed = None) -> Floats:
         """(n, p) uniforms, for a p x p correlation matrix."""
@@ -87,6 +103,7 @@ class Normal(Elliptical):
     joint_terms = staticmethod(_joint_terms)
     log_conditionals = staticmethod(_log_conditionals)
     cdfs = staticmethod(_cdfs)
+    fit_ranks = staticmethod(_fit_ranks)
 
     def _uniforms(self, normals: Floats, rng: np.random.Generator) -> Floats:
         return ndtr(normals)

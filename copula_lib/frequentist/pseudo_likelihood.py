@@ -2,103 +2,47 @@
 
 import math
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from copula_lib.families import registry
 from copula_lib.families.base import FLIPS, Family
+from copula_lib.families.rank_fit import NUDGE, Ranked
 from copula_lib.frequentist.estimate import Estimate, fisher_interval
 from copula_lib.frequentist.inversion import by_inversion
-from copula_lib.frequentist.strength import REACH, least_strength, rough_strength, search
+from copula_lib.frequentist.strength import REACH, least_strength, rough_strength
 from copula_lib.frequentist.tied_fit import tied_fit
 from copula_lib.frequentist.tied_rows import TiedRows
 from copula_lib.frequentist.two_step import inner_end_of_ranking
-from copula_lib.numerics.arrays import Floats, Integers
+from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.checks import check_choice
-from copula_lib.numerics.jit import kernel
-from copula_lib.numerics.sums import dot
 from copula_lib.ranks.inputs import Order, codings, complete_rows
 from copula_lib.ranks.levels import Levels, sort_levels
 
 _TIE_WEIGHTS = {"exact": 0.5, "mid": 0.5, "top": 1.0}  # how much a tied row adds to a rank
+_AT_END = 1e-6  # a search that stops this near an end of the strengths has reached it
+_NO_RISES = np.empty(0)
 
 
-class _Ranked(NamedTuple):
-    """One variable: `u` and `level_scores` by level, `scores` by row, before any rotation."""
-
-    levels: Levels
-    u: Floats
-    level_scores: Floats
-    scores: Floats
-    tie: float
-
-    @classmethod
-    def of(
-        cls, levels: Levels, flip: bool, copula: Family, tie: float, twin: "_Ranked | None"
-    ) -> "_Ranked":
-        n = len(levels.codes)
-        if flip:
-            levels, tie = sort_levels(-1.0 * levels.codes), 1 - tie
-        if twin and twin.levels.size == levels.size == n:
-            u, level_scores = twin.u, twin.level_scores
-        else:
-            ranks = levels.starts[1:]
-            if levels.size < n:
-                ranks = tie * ranks + (1 - tie) * (levels.starts[:-1] + 1)
-            u = ranks / (n + 1)
-            level_scores = copula.scores(u)
-        return cls(levels, u, level_scores, level_scores[levels.codes], tie)
+def _scored(levels: Levels, copula: Family, tie: float) -> tuple[Floats, Ranked, float]:
+    """A variable's u by level, the form in which a family fits it, and its own terms' sum."""
+    codes, starts = levels.codes, levels.starts
+    n = len(codes)
+    if len(starts) > n:
+        u = np.arange(1.0, n + 1)
+    else:
+        u = tie * starts[1:] + (1 - tie) * (starts[:-1] + 1)
+    u /= n + 1.0
+    scores = copula.scores(u)
+    own, rises, total = copula.own_terms(scores), _NO_RISES, 0.0
+    if isinstance(own, np.ndarray):
+        rises, total = copula.own_terms(scores + NUDGE) - own, float(own[codes].sum())
+    return u, (codes, scores, copula.score_slopes(u, scores), rises, tie), total
 
 
-@kernel
-def _totals(terms: Floats) -> Floats:
-    out = np.empty(len(terms))
-    for k in range(len(terms)):
-        out[k] = dot(terms[k], None)
-    return out
-
-
-@kernel
-def _subtract_rank_effect(
-    influence: Floats, score: Floats, rise: Floats, per_level: Floats, codes: Integers, tie: float
-) -> None:
-    """Subtract the mean over j != i of 1(u_j > u_i) score_j d log c / du_j; a tie counts `tie`."""
-    n = len(score)
-    effect = np.zeros(len(per_level))
-    for i in range(n):
-        term = score[i] * rise[i] * per_level[codes[i]] / n
-        effect[codes[i]] += term
-        influence[i] += tie * term
-    above = 0.0
-    for level in range(len(effect) - 1, -1, -1):
-        effect[level], above = above + tie * effect[level], above + effect[level]
-    for i in range(n):
-        influence[i] -= effect[codes[i]]
-
-
-def _standard_error(copula: Family, x: _Ranked, y: _Ranked, point: float) -> tuple[float, float]:
-    """The sandwich that allows for the estimated ranks, and the log likelihood."""
-    n, nudge = len(x.scores), 1e-7
-    value, above = (copula.rough_parameter(math.tanh(point + move)) for move in (0, nudge))
-    parameters = np.array([value, above])
-    terms = copula.joint_terms(x.scores, y.scores, parameters)
-    base, score, log_likelihood = terms[0], terms[1], _totals(terms)[0]
-    score -= base
-    influence = score.copy()
-    for own, other in ((x, y), (y, x)):  # unrotated, a family is symmetric in its two arguments
-        rise = copula.joint_terms(own.scores + nudge, other.scores, parameters[:1])[0]
-        rise -= base
-        alone = copula.own_terms(own.level_scores)
-        if isinstance(alone, np.ndarray):
-            log_likelihood += alone[own.levels.codes].sum()
-            rise += (copula.own_terms(own.level_scores + nudge) - alone)[own.levels.codes]
-        per_level = copula.score_slopes(own.u, own.level_scores) / nudge
-        _subtract_rank_effect(influence, score, rise, per_level, own.levels.codes, own.tie)
-    spread = (influence @ influence - influence.sum() ** 2 / n) * n / (n - 1)
-    information = score @ score
-    se = (above - value) * math.sqrt(max(spread, 0)) / information if information else math.nan
-    return float(se), float(log_likelihood)
+def _reflected(levels: Levels, tie: float) -> tuple[Levels, float]:
+    return sort_levels(-1.0 * levels.codes), 1 - tie
 
 
 def _inner_end(copula: Family, n: int, value: float, level: float) -> float:
@@ -121,22 +65,22 @@ def _at_ranks(
 ) -> tuple[float, float, bool, float]:
     """The estimate, its standard error, whether it is inside the range, and the log likelihood."""
     flip_x, flip_y = FLIPS[copula.rotation]
-    x = _Ranked.of(first, flip_x, copula, tie, None)
-    y = _Ranked.of(second, flip_y, copula, tie, x)
-    point, inside = search(
-        lambda parameters: _totals(copula.joint_terms(x.scores, y.scores, parameters)),
-        copula,
-        rough_strength(x.u, x.levels.codes, y.u, y.levels.codes),
-        len(x.scores),
-    )
-    value, se, log_likelihood = float(copula.rough_parameter(math.tanh(point))), math.nan, math.nan
-    if inside:
-        se, log_likelihood = _standard_error(copula, x, y, point)
-    elif point > REACH - 1e-6:
+    first, tie_x = _reflected(first, tie) if flip_x else (first, tie)
+    second, tie_y = _reflected(second, tie) if flip_y else (second, tie)
+    u, x, own_x = _scored(first, copula, tie_x)
+    if len(u) == second.size == len(second.codes):  # without ties, both have the same levels
+        v, y, own_y = u, (second.codes, x[1], x[2], x[3], tie_y), own_x
+    else:
+        v, y, own_y = _scored(second, copula, tie_y)
+    low = least_strength(copula)
+    start = rough_strength(u, first.codes, v, second.codes)
+    point, inside, se, joint = copula.fit_ranks(x, y, start, low)
+    value = float(copula.rough_parameter(math.tanh(point)))
+    if not inside and point > REACH - _AT_END:
         value = copula.bounds[1]
-    elif point < 1e-6 + least_strength(copula):
+    elif not inside and point < low + _AT_END:
         value = copula.bounds[0]
-    return value, se, inside, log_likelihood
+    return value, se, inside, joint + own_x + own_y
 
 
 def pseudo_likelihood(
