@@ -33,6 +33,11 @@ work <- switch(case,
   "polycor:polyserial" = function() polyserial(data[[1]], data[[2]], ML = TRUE, std.err = TRUE)$rho,
   "polycor:polychor" = function() polychor(data[[1]], data[[2]], ML = TRUE, std.err = TRUE)$rho,
   "lavaan" = function() pairs(lavCor(data, ordered = names(data))),
+  "melt" = {
+    moments <- as.matrix(data)
+    control <- el_control(nthreads = 1)
+    function() el_eval(moments, control = control)$loglr
+  },
   "gamCopula" = function() {
     fit <- gamBiCopFit(data, ~ s(x, k = 10, bs = "cr"), family = 1)$res
     gamBiCopPredict(fit, data.frame(x = (1:50 - 0.5) / 50), target = "tau", alpha = 0.95)$tau

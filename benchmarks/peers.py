@@ -177,6 +177,12 @@ def empirical_likelihood(n: int) -> Outcome:
     return compare(peer, *theirs, lambda: cl.empirical_likelihood(x - mean).log_ratio, 1e-6)
 
 
+def compiled_empirical_likelihood(n: int, q: int) -> Outcome:
+    """Against `el_eval`, the peer's leanest call, with q skewed moments about 1.4 se from zero."""
+    moments = np.random.default_rng(n).gamma(2, size=(n, q)) - 2 - 2 / np.sqrt(n)
+    return compare(*in_r("melt", moments), lambda: cl.empirical_likelihood(moments).log_ratio, 1e-6)
+
+
 def conditional_curve(n: int) -> Outcome:
     """Two different estimators of one curve, so their gap is in our posterior's sds."""
     x, y, given = curve_sample(n).T
@@ -204,8 +210,8 @@ CASES: list[tuple[str, Callable[[], Outcome], float]] = [
     ),
     *(
         (f"Pseudo-likelihood, {family}, n = {n:,}", partial(pseudo_likelihood, family, n), target)
-        for family in ("normal", "t", "frank", "clayton", "gumbel")
-        for n, target in ((100, 1), (1000, 3), (100_000, 3))
+        for family in ("normal", "t", "frank", "clayton", "gumbel", "joe")
+        for n, target in ((100, 2), (1000, 3), (100_000, 3))
     ),
     *(
         (f"Averaged fit, {family}, {kind}, {part}", partial(averaged, family, partner, work), 10)
@@ -226,6 +232,15 @@ CASES: list[tuple[str, Callable[[], Outcome], float]] = [
     ("Polychoric matrix, 60 items x 20,000 rows", partial(polychoric_matrix, 20_000, 60), 2),
     ("Empirical likelihood, n = 1000", partial(empirical_likelihood, 1000), 10),
     ("Empirical likelihood, n = 100,000", partial(empirical_likelihood, 100_000), 2),
+    *(
+        (
+            f"Empirical likelihood, {q} x {n:,} moments",
+            partial(compiled_empirical_likelihood, n, q),
+            10,
+        )
+        for q in (1, 5)
+        for n in (100, 1000, 100_000)
+    ),
     ("Conditional curve with bands, n = 1000", partial(conditional_curve, 1000), 5),
     ("Conditional curve with bands, n = 10,000", partial(conditional_curve, 10_000), 5),
 ]

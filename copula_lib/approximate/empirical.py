@@ -13,12 +13,27 @@ from copula_lib.numerics.arrays import Floats, with_gaps
 from copula_lib.numerics.checks import check_choice
 from copula_lib.numerics.elementary import exp, log
 from copula_lib.numerics.jit import kernel, step
-from copula_lib.numerics.linalg import add_multiple, cholesky, solve_lower, solve_upper
+from copula_lib.numerics.linalg import (
+    add_multiple,
+    cholesky,
+    gram,
+    multiply,
+    solve_lower,
+    solve_upper,
+)
 from copula_lib.numerics.sums import dot
 from copula_lib.result import Quantity, Result, Status
 
 KINDS = ("el", "betel")
-_MAX_STEPS = 200
+_MAX_STEPS = 200  # inside the hull ten are usual; only a point next to a face takes many
+_MOST_HALVINGS = 60  # of a step, after which it is below rounding
+_CHUNK = 512  # rows whose moments stay in the processor's first cache while they are multiplied
+_SAFE_SQUARES = (1e-200, 1e200)  # a sum of squares beyond these may underflow or overflow
+_REDUNDANT = 1e-22  # the share of a moment's sum of squares that rounding alone leaves unexplained
+_DISTINCT = 1e-3  # with this share unexplained by the others, it is safe to use a moment as it is
+# Newton's decrement is twice the gain that a step expects, and each step about squares it.
+_SOLVED = 1e-12
+_HESSIAN_SETTLED = 1e-4  # after such a step, the Hessian has moved too little to compute again
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -61,7 +76,7 @@ def _orthonormalise(moments: Floats) -> int:
     for k in range(len(moments)):
         row, largest = moments[k], 0.0
         size = dot(row, row)
-        if not 1e-200 < size < 1e200:
+        if not _SAFE_SQUARES[0] < size < _SAFE_SQUARES[1]:
             for value in row:
                 largest = largest if largest > abs(value) else abs(value)
             for i in range(len(row) if largest else 0):
@@ -72,7 +87,7 @@ def _orthonormalise(moments: Floats) -> int:
         for earlier in range(rank):
             add_multiple(row, -dot(row, moments[earlier]), moments[earlier])
         left = dot(row, row)
-        if left > 1e-22 * size:
+        if left > _REDUNDANT * size:
             target, factor = moments[rank], 1.0 / np.sqrt(left)
             for i in range(len(row)):
                 target[i] = row[i] * factor
@@ -81,112 +96,167 @@ def _orthonormalise(moments: Floats) -> int:
 
 
 @step
-def _direction(
-    moments: Floats, first: Floats, second: Floats, system: Floats, out: Floats
-) -> float:
-    """Solve sum(second h h') d = sum(first h), write d . h to `out`, and return the decrement."""
+def _factor_gram(moments: Floats, system: Floats) -> bool:
+    """Leave the Cholesky factor of sum(h h') in `system`, and say if it is well conditioned."""
     q = len(moments)
+    matrix, sizes = system[:q], system[q]
+    gram(moments, matrix)
+    for k in range(q):
+        sizes[k] = matrix[k, k]
+    cholesky(matrix)
+    for k in range(q):
+        in_range = _SAFE_SQUARES[0] < sizes[k] < _SAFE_SQUARES[1]
+        if not (in_range and matrix[k, k] ** 2 > _DISTINCT * sizes[k]):
+            return False
+    return True
+
+
+@step
+def _direction(
+    moments: Floats, first: Floats, second: Floats, refresh: bool, system: Floats, out: Floats
+) -> float:
+    """Solve sum(second h h') d = sum(first h), write d . h to `out`, and return the decrement.
+
+    `system` holds the matrix's factor, which is kept unless `refresh`, and then a row for d.
+    """
+    q, n = moments.shape
     matrix, move = system[:q], system[q]
     for k in range(q):
-        row = moments[k]
-        move[k] = dot(row, first)
-        for i in range(len(out)):
-            out[i] = row[i] * second[i]
-        for other in range(k + 1):
-            matrix[k, other] = dot(out, moments[other])
-    cholesky(matrix)
+        move[k] = 0.0
+        for other in range(k + 1 if refresh else 0):
+            matrix[k, other] = 0.0
+    for start in range(0, n, _CHUNK):
+        stop = min(start + _CHUNK, n)
+        curvatures, weighted = second[start:stop], out[: stop - start]
+        for k in range(q):
+            row = moments[k][start:stop]
+            move[k] += dot(row, first[start:stop])
+            if refresh:
+                for i in range(len(row)):
+                    weighted[i] = row[i] * curvatures[i]
+                for other in range(k + 1):
+                    matrix[k, other] += dot(weighted, moments[other][start:stop])
+    if refresh:
+        cholesky(matrix)
     solve_lower(matrix, move)
     decrement = dot(move, move)
     solve_upper(matrix, move)
-    for i in range(len(out)):
-        out[i] = 0.0
-    for k in range(q):
-        add_multiple(out, move[k], moments[k])
+    for start in range(0, n, _CHUNK):
+        part = out[start : start + _CHUNK]
+        for i in range(len(part)):
+            part[i] = 0.0
+        for k in range(q):
+            add_multiple(part, move[k], moments[k][start:])
     return decrement
 
 
 @step
-def _owen(moments: Floats, system: Floats, work: Floats) -> float:
-    """p = 1 / (n (1 + lambda . h)), left in work[0].
+def _owen(moments: Floats, system: Floats, weights: Floats, work: Floats) -> float:
+    """The log ratio, with p = 1 / (n (1 + lambda . h)) left in `weights`.
 
-    A step that at most halves every denominator always ascends, so no line search is needed.
+    It starts from `_factor_gram`'s system. A step that at most halves every denominator always
+    ascends, so no line search is needed.
     """
-    n = moments.shape[1]
-    weights, squares, tilt, change = work[0], work[1], work[2], work[3]
+    n, refresh = len(weights), False
+    denominators, change, squares = work[0], work[1], work[2]
     for i in range(n):
-        weights[i], squares[i], tilt[i] = 1.0, 1.0, 1.0
+        weights[i], denominators[i] = 1.0, 1.0
     for _ in range(_MAX_STEPS):
-        decrement = _direction(moments, weights, squares, system, change)
+        decrement = _direction(moments, weights, squares, refresh, system, change)
         if not decrement < np.inf:
             break
+        refresh = decrement > _HESSIAN_SETTLED
         steep, fall = 0, 0.5
-        for i in range(n):
+        for i in range(n if decrement > 0.25 else 0):  # it is the sum of the falls' squares
             steep += change[i] * weights[i] < -0.5
         for i in range(n if steep else 0):
             fall = fall if fall > -change[i] * weights[i] else -change[i] * weights[i]
         below, length = 0, 0.5 / fall
         for i in range(n):
-            tilt[i] += length * change[i]
-            weights[i] = 1.0 / tilt[i]
+            denominators[i] += length * change[i]
+            weights[i] = 1.0 / denominators[i]
             squares[i] = weights[i] * weights[i]
-            below += tilt[i] < 1.0
-        if decrement < 1e-12:
+            below += denominators[i] < 1.0
+        if decrement < _SOLVED:
             total = dot(weights, None)
             if abs(total - n) > 1e-3:  # on a face of the hull, the weights off it are lost
                 break
-            for i in range(n):
-                tilt[i] = log(tilt[i])
-                weights[i] /= total
-            return -dot(tilt, None)
+            multiply(weights, 1.0 / total)
+            return -_sum_of_logs(denominators)
         if below == 0:  # lambda separates the moments from zero
             break
     return -np.inf
 
 
 @step
-def _tilted(moments: Floats, system: Floats, work: Floats) -> float:
-    """p proportional to exp(lambda . h), with lambda minimising their sum; left in work[0]."""
-    n = moments.shape[1]
-    weights, tilt, change = work[0], work[2], work[3]
+def _sum_of_logs(values: Floats) -> float:
+    """It overwrites them. Four share a logarithm, as their product is far from overflow."""
+    size = len(values) // 4
+    first, second, third, fourth = (
+        values[:size],
+        values[size:],
+        values[2 * size :],
+        values[3 * size :],
+    )
+    for i in range(size):
+        first[i] = log(first[i] * second[i] * third[i] * fourth[i])
+    total = dot(first, None)
+    for value in fourth[size:]:
+        total += log(value)
+    return total
+
+
+@step
+def _tilted(moments: Floats, system: Floats, weights: Floats, work: Floats) -> float:
+    """The same with p proportional to exp(lambda . h), where lambda minimises their sum."""
+    n, refresh = len(weights), False
+    tilt, change = work[0], work[1]
     for i in range(n):
         weights[i], tilt[i] = 1.0, 0.0
     total = float(n)
     for _ in range(_MAX_STEPS):
-        decrement = _direction(moments, weights, weights, system, change)
+        decrement = _direction(moments, weights, weights, refresh, system, change)
         if not (decrement < np.inf and total > 0.5):  # inside the hull the sum is at least 1
             break
-        length, before = 1.0, total
-        for _ in range(60):
+        length, before, refresh = 1.0, total, True
+        for _ in range(_MOST_HALVINGS):
             for i in range(n):
                 weights[i] = exp(tilt[i] - length * change[i])
             total = dot(weights, None)
-            if total <= before * (1.0 + 1e-12):
+            if total <= before * (1.0 + 1e-12):  # no rise, but for rounding
                 break
             length /= 2
         add_multiple(tilt, -length, change)
-        if dot(change, change) < 1e-10:
-            for i in range(n):
-                weights[i] /= total
+        if dot(change, change) < 1e-10:  # the decrement would overlook rows of tiny weight
+            multiply(weights, 1.0 / total)
             return dot(tilt, None) - n * np.log(total / n)
     return -np.inf
 
 
 @kernel
 def solve(moments: Floats, tilted: bool) -> tuple[float, Floats]:
-    """The log ratio, NaN if a moment is not finite, and the weights. `moments` is overwritten."""
-    n, rank = moments.shape[1], _orthonormalise(moments)
-    if rank < 0:
-        return np.nan, np.zeros(n)
-    basis, system, work = moments[:rank], np.zeros((rank + 1, rank)), np.empty((4, n))
-    log_ratio = _tilted(basis, system, work) if tilted else _owen(basis, system, work)
-    weights = work[0].copy()
-    if tilted and log_ratio > -np.inf:
+    """The log ratio, NaN if a moment is not finite, and the weights."""
+    q, n = moments.shape
+    system, weights, work = np.empty((q + 1, q)), np.empty(n), np.empty((3, n))
+    basis = moments
+    if not _factor_gram(moments, system):
+        spare = moments.copy()
+        rank = _orthonormalise(spare)
+        if rank < 0:
+            return np.nan, np.zeros(n)
+        basis, system = spare[:rank], np.empty((rank + 1, rank))
+        _factor_gram(basis, system)
+    if tilted:
+        log_ratio, vanishing = _tilted(basis, system, weights, work), 0
         # Weights this small may be rounding's stand-in for the zeros on a face of the hull.
-        vanishing = 0
-        for i in range(n):
+        for i in range(n if log_ratio > -np.inf else 0):
             vanishing += weights[i] * n < 1e-10
-        if vanishing and _owen(basis, system, work) == -np.inf:
-            log_ratio = -np.inf
+        if vanishing:
+            _factor_gram(basis, system)
+            if _owen(basis, system, np.empty(n), work) == -np.inf:
+                log_ratio = -np.inf
+    else:
+        log_ratio = _owen(basis, system, weights, work)
     return log_ratio, weights if log_ratio > -np.inf else np.zeros(n)
 
 
@@ -220,7 +290,9 @@ def empirical_likelihood(moments: Any, kind: str = "el") -> EmpiricalLikelihood:
     if values.ndim not in (1, 2) or not values.size:
         raise ValueError(f"moments must have the shape (n,) or (n, q); got {values.shape}")
     values = values.reshape(len(values), -1)
-    log_ratio, weights = solve(values.T.copy(), kind == "betel")
+    by_moment = values.T  # any layout but a writable C one would be compiled for all over again
+    by_moment = by_moment if by_moment.flags.carray else by_moment.copy()
+    log_ratio, weights = solve(by_moment, kind == "betel")
     if log_ratio == log_ratio:
         return EmpiricalLikelihood(log_ratio, weights)
     complete = ~np.isnan(values).any(axis=1)

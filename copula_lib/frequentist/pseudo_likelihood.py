@@ -30,7 +30,7 @@ def _scored(levels: Levels, copula: Family, tie: float) -> tuple[Floats, Ranked,
     codes, starts = levels.codes, levels.starts
     n = len(codes)
     if len(starts) > n:
-        u = np.arange(1.0, n + 1)
+        u: Floats = np.arange(1.0, n + 1)
     else:
         u = tie * starts[1:] + (1 - tie) * (starts[:-1] + 1)
     u /= n + 1.0
