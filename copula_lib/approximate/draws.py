@@ -49,14 +49,33 @@ class Draws(Result):
 
     @property
     def mean(self) -> Any:
+        """The posterior mean: a number, or an array with one for each parameter."""
         return self.draws.mean(axis=0)
 
     @property
     def sd(self) -> Any:
+        """The posterior standard deviation, in the same form."""
         return self.draws.std(axis=0)
 
     def interval(self, level: float = 0.95) -> tuple[Any, Any]:
-        """The ends of the central interval with probability `level`, for each parameter."""
+        """The central credible interval.
+
+        Parameters
+        ----------
+        level : float
+            The probability of the interval.
+
+        Returns
+        -------
+        (lower, upper)
+            Numbers, or arrays with one for each parameter.
+
+        Examples
+        --------
+        >>> posterior = Draws(np.arange(1.0, 100.0), ess=99)
+        >>> [round(float(end)) for end in posterior.interval(0.9)]
+        [5, 95]
+        """
         # Weibull's positions keep that probability between the ends however few the draws are.
         lower, upper = np.quantile(self.draws, tail_probabilities(level), axis=0, method="weibull")
         return lower, upper
@@ -65,6 +84,25 @@ class Draws(Result):
         return self.ess
 
     def quantities(self, level: float = 0.95) -> list[Quantity]:
+        """The rows of `tidy`.
+
+        Parameters
+        ----------
+        level : float
+            The probability of the intervals.
+
+        Returns
+        -------
+        list of Quantity
+            One for each parameter; "unconverged" if the effective size is under 50.
+
+        Examples
+        --------
+        >>> posterior = Draws(np.arange(1.0, 100.0), ess=99)
+        >>> (row,) = posterior.quantities()
+        >>> row.estimate, row.status
+        (50.0, 'ok')
+        """
         status: Status = "ok" if self.converged and self.ess >= FEW_DRAWS else "unconverged"
         rows = np.column_stack([self.mean, self.sd, *self.interval(level)]).tolist()
         return [

@@ -11,12 +11,13 @@ from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.checks import ConvergenceWarning
 
 _DF = 5  # of the t proposal, whose tails outlast a posterior's
-_MAX_ROUNDS = 40
+_MAX_ROUNDS = 40  # each narrows the proposal severalfold, so this outlasts any vague prior
 
 LogDensity = Callable[[Floats], Floats]
 
 
 def normalise(log_weights: Floats) -> Floats:
+    """Weights that sum to 1, from logs that are known up to a constant."""
     if not np.isfinite(log_weights).any():
         raise ValueError(
             "every draw has likelihood zero: the moments never surround zero; "
@@ -27,6 +28,7 @@ def normalise(log_weights: Floats) -> Floats:
 
 
 def effective_size(weights: Floats) -> float:
+    """How many equally weighted draws would be as precise, for weights that sum to 1."""
     return float(1 / (weights @ weights))
 
 
@@ -41,6 +43,7 @@ def resample(weights: Floats, size: int, rng: np.random.Generator, stacklevel: i
 
 
 def weighted_draws(parameters: Floats, log_weights: Floats, rng: np.random.Generator) -> Draws:
+    """The posterior of an importance sample, which has a row for each proposal."""
     weights, proposals = normalise(log_weights), plain(parameters)
     chosen = resample(weights, len(weights), rng)
     return Draws(proposals[chosen], effective_size(weights), proposals, weights)

@@ -13,7 +13,9 @@ from copula_lib.conditional.spline import penalised_spline
 from copula_lib.conditional.tilting import log_ratios
 from copula_lib.numerics.arrays import Floats
 
-MAX_ROWS = 200_000
+MAX_ROWS = 200_000  # every draw visits every row; with more, the spline gives the same curve sooner
+_SPLINES = {1: 16, 2: 7}  # along each covariate, by their number: more than there are moments
+_REDUNDANT = 1e-2  # a combination of moments this much smaller than the largest is dropped
 _ROWS_PER_MOMENT, _MOST_MOMENTS = 100, 12  # with fewer rows to a moment, the bands are too narrow
 _ROWS_PER_KURTOSIS = 20  # a moment then rests on about this many of the rare rows
 
@@ -38,8 +40,7 @@ def conditional_betel(
 ) -> tuple[list[Component], float]:
     """The draws, and their effective size."""
     d = positions.shape[1]
-    size = 16 if d == 1 else 7
-    (basis, coefficients, members), working = penalised_spline(levels, size, draws, rng)
+    (basis, coefficients, members), working = penalised_spline(levels, _SPLINES[d], draws, rng)
     design, at_levels = basis(positions), basis(levels.positions)
 
     # The smoothest functions come first. Those that the rows cannot support as moments keep their
@@ -51,7 +52,7 @@ def conditional_betel(
     norms = np.linalg.norm(scaled, axis=0)
     norms[norms < 1e-9 * norms.max()] = np.inf  # a covariate may stand still within a stratum
     directions, sizes, mixing = np.linalg.svd(scaled / norms, full_matrices=False)
-    kept = sizes > 1e-2 * sizes[0]
+    kept = sizes > _REDUNDANT * sizes[0]
     residuals = (working.values[:, None] - at_levels @ coefficients) * roots
     log_weights = 0.5 * ((directions[:, kept].T @ residuals) ** 2).sum(axis=0)
 

@@ -11,9 +11,9 @@ from copula_lib.numerics.arrays import Floats
 from copula_lib.ranks.columns import Column, coded_like
 
 OVERHANG = 0.1  # how far past the data, as a share of their range, a curve may be read
-_SHARES = np.linspace(0, 1, 41)
+_SHARES = np.linspace(0, 1, 41)  # the quantiles at which evenness is judged
 _EVEN_ENOUGH = 0.35  # a normal sample passes as it is; an exponential one does not
-FEW_VALUES = 12
+FEW_VALUES = 12  # up to so many, as of months or a rating, each value is shown on its own
 _INVERSES = {np.arcsinh: np.sinh, np.arctan: np.tan}
 
 
@@ -51,7 +51,7 @@ class Covariate:
         bends = [
             (function, centre, softness)
             for function in _INVERSES
-            for centre in (low, quantiles[20], high)
+            for centre in (low, quantiles[len(quantiles) // 2], high)
             for softness in np.abs(quantiles[::2] - centre)
             if softness > 0
         ]

@@ -65,6 +65,27 @@ class Curve(Result):
         return self.ess
 
     def quantities(self, level: float = 0.95, points: Any = None) -> list[Quantity]:
+        """The rows of `tidy`, at any points.
+
+        Parameters
+        ----------
+        level : float
+            The probability of the pointwise intervals.
+        points : array, list, mapping or DataFrame, optional
+            By default `grid()`.
+
+        Returns
+        -------
+        list of Quantity
+
+        Examples
+        --------
+        >>> import copula_lib as cl
+        >>> data = cl.dataset("blood_pressure")
+        >>> curve = cl.conditional_dependence(data["bmi"], data["systolic"], data["age"], seed=1)
+        >>> curve.quantities(points=[40])[0].estimand
+        'kendall[age=40]'
+        """
         points = self.grid() if points is None else points
         status: Status = "ok" if self.ess >= FEW_DRAWS else "unconverged"
         names = [each.name for each in self.covariates]
@@ -80,7 +101,26 @@ class Curve(Result):
         ]
 
     def answers(self, estimands: Sequence[str]) -> dict[str, Quantity]:
-        """Each estimand states its point, as "tau[x=0.5]" or "kendall[0.2,0.7]" do."""
+        """The curve at the points that a simulation study names.
+
+        Parameters
+        ----------
+        estimands : list of str
+            Each states its point, as "tau[x=0.5]" or "kendall[0.2,0.7]" do.
+
+        Returns
+        -------
+        dict
+            A Quantity for each estimand that is of this curve's measure.
+
+        Examples
+        --------
+        >>> import copula_lib as cl
+        >>> data = cl.dataset("blood_pressure")
+        >>> curve = cl.conditional_dependence(data["bmi"], data["systolic"], data["age"], seed=1)
+        >>> list(curve.answers(["tau[age=40]", "spearman[age=40]"]))
+        ['tau[age=40]']
+        """
         measures = (self.measure, {"kendall": "tau", "spearman": "rho"}[self.measure])
         points = {}
         for name in estimands:
@@ -120,7 +160,7 @@ class Curve(Result):
         lines = [f"Took as unordered, and fitted each level on its own: {', '.join(names)}."]
         for k, covariate in enumerate(each for each in self.covariates if each.ordered):
             short = [
-                " and ".join(map(str, self.levels_of(each).values()))
+                " and ".join(map(str, each.labels.values()))
                 for each in self.strata
                 if np.ptp(each.positions[:, k]) < _ENOUGH_RANGE
             ]
@@ -131,20 +171,32 @@ class Curve(Result):
                 )
         return lines
 
-    def levels_of(self, stratum: Stratum) -> dict[Hashable, Any]:
-        """The label that each unordered covariate has in one of `strata`."""
-        unordered = (each for each in self.covariates if not each.ordered)
-        return {
-            each.name: (each.labels or ())[int(code)]
-            for each, code in zip(unordered, stratum.codes, strict=True)
-        }
-
     @property
     def _count(self) -> int:
         return sum(len(each.draws) for each in self.strata[0].components)
 
     def grid(self, size: int | None = None) -> pd.DataFrame:
-        """Points across the data: `size` for each continuous covariate, crossed."""
+        """Points across the data: each covariate's own, crossed.
+
+        Parameters
+        ----------
+        size : int, optional
+            For each continuous covariate: 50 for one, and fewer for several. A covariate with
+            labels or few values gives them all.
+
+        Returns
+        -------
+        DataFrame
+            A row for each point, and a column for each covariate.
+
+        Examples
+        --------
+        >>> import copula_lib as cl
+        >>> data = cl.dataset("blood_pressure")
+        >>> curve = cl.conditional_dependence(data["bmi"], data["systolic"], data["age"], seed=1)
+        >>> curve.grid(3)["age"].tolist()
+        [8.0, 44.0, 80.0]
+        """
         size = _GRID_POINTS[len(self.covariates) - 1] if size is None else size
         check_count("the number of points", size, least=2, most=MAX_GRID_POINTS)
         axes = [each.grid(size) for each in self.covariates]
@@ -197,7 +249,25 @@ class Curve(Result):
             yield np.tanh(values, out=values) if self.fisher else values.clip(-1, 1)
 
     def draws(self, points: Any) -> Floats:
-        """(draws, points) values of the measure; a row is one whole curve."""
+        """Posterior draws of the measure.
+
+        Parameters
+        ----------
+        points : array, list, mapping or DataFrame
+
+        Returns
+        -------
+        ndarray of shape (draws, points)
+            A row is one whole curve.
+
+        Examples
+        --------
+        >>> import copula_lib as cl
+        >>> data = cl.dataset("blood_pressure")
+        >>> curve = cl.conditional_dependence(data["bmi"], data["systolic"], data["age"], seed=1)
+        >>> curve.draws([20, 40, 60]).shape
+        (2000, 3)
+        """
         positions = self._positions(points)
         check_count("draws x points", self._count * len(positions), least=0, most=MAX_CURVE_VALUES)
         return np.concatenate(list(self._blocks(positions))).T
@@ -205,9 +275,29 @@ class Curve(Result):
     def predict(
         self, points: Any = None, level: float = 0.95, simultaneous: bool = False
     ) -> pd.DataFrame:
-        """The posterior mean with a band, at `points` or else on `grid()`.
+        """The posterior mean with a band.
 
-        A simultaneous band holds whole curves, at all the points at once, with probability `level`.
+        Parameters
+        ----------
+        points : array, list, mapping or DataFrame, optional
+            By default `grid()`.
+        level : float
+            The probability of the band.
+        simultaneous : bool
+            Whether the band is to hold whole curves, at all the points at once.
+
+        Returns
+        -------
+        DataFrame
+            A row for each point, with the columns `mean`, `lower` and `upper`.
+
+        Examples
+        --------
+        >>> import copula_lib as cl
+        >>> data = cl.dataset("blood_pressure")
+        >>> curve = cl.conditional_dependence(data["bmi"], data["systolic"], data["age"], seed=1)
+        >>> curve.predict([10, 75])["mean"].round(1).tolist()
+        [0.2, -0.1]
         """
         positions, tails = (
             self._positions(self.grid() if points is None else points),
@@ -231,7 +321,30 @@ class Curve(Result):
         return pd.DataFrame(table[:, :3], columns=["mean", "lower", "upper"])
 
     def bands(self, points: Any = None, level: float = 0.95) -> pd.DataFrame:
-        """`predict` with both bands, indexed by the points."""
+        """`predict` with both bands.
+
+        Parameters
+        ----------
+        points : array, list, mapping or DataFrame, optional
+            By default `grid()`.
+        level : float
+            The probability of the bands.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by the points, with the columns `mean`, `lower`, `upper`, `simultaneous_lower`
+            and `simultaneous_upper`.
+
+        Examples
+        --------
+        >>> import copula_lib as cl
+        >>> data = cl.dataset("blood_pressure")
+        >>> curve = cl.conditional_dependence(data["bmi"], data["systolic"], data["age"], seed=1)
+        >>> bands = curve.bands([20, 40, 60])
+        >>> bool(bands.loc[40, "simultaneous_lower"] < bands.loc[40, "lower"])
+        True
+        """
         points = self.grid() if points is None else points
         whole = self.predict(points, level, simultaneous=True)[["lower", "upper"]]
         table = self.predict(points, level).join(whole.add_prefix("simultaneous_"))
@@ -241,7 +354,25 @@ class Curve(Result):
         return table.set_axis(index if index.nlevels > 1 else index.get_level_values(0))
 
     def difference(self, first: Any, second: Any) -> Draws:
-        """The posterior of the measure at the point `first` minus that at `second`."""
+        """The posterior of the measure at one point minus that at another.
+
+        Parameters
+        ----------
+        first, second : value, list or mapping
+            A value or label of each covariate.
+
+        Returns
+        -------
+        Draws
+
+        Examples
+        --------
+        >>> import copula_lib as cl
+        >>> data = cl.dataset("blood_pressure")
+        >>> curve = cl.conditional_dependence(data["bmi"], data["systolic"], data["age"], seed=1)
+        >>> round(float(curve.difference(10, 75).mean), 1)
+        0.3
+        """
         values = [self.draws(point) for point in (first, second)]
         if any(each.shape[1] != 1 for each in values):
             raise ValueError("a difference is between two single points")
@@ -252,6 +383,8 @@ class Curve(Result):
 
     def constancy_test(self, samples: int = 20_000, seed: Seed = None) -> FitTest:
         """Test whether the measure changes with the covariates at all.
+
+        Between the levels of an unordered covariate, it errs on the safe side if they are small.
 
         Parameters
         ----------

@@ -1,6 +1,6 @@
 """Fits a conditional dependence curve."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
@@ -16,7 +16,7 @@ from copula_lib.conditional.curve import MEASURES, Curve
 from copula_lib.conditional.gp import MEANS, gaussian_process, polynomial_mean
 from copula_lib.conditional.levels import CovariateLevels
 from copula_lib.conditional.smoother import Component
-from copula_lib.conditional.strata import Stratum, describe, split
+from copula_lib.conditional.strata import Stratum, describe, labels_of, split
 from copula_lib.numerics.arrays import Floats, Seed
 from copula_lib.numerics.checks import check_choice, check_count
 from copula_lib.ranks.columns import Column
@@ -92,22 +92,23 @@ def _refuse_perfection(pseudo: Floats, names: str, where: str) -> None:
 
 
 def _fit_stratum(
+    labels: Mapping[Hashable, Any],
     codes: tuple[float, ...],
     responses: Sequence[Column],
     positions: Floats,
-    where: str,
     model: _Model,
     rng: np.random.Generator,
 ) -> Stratum:
     """A curve in the ordered covariates; if there are none, the posterior of `dependence`."""
     (n, d), (x, y) = positions.shape, (each.values for each in responses)
     names, ess = " and ".join(repr(each.name) for each in responses), float(model.draws)
+    where = describe(labels)
     if not d:
         pseudo, unseen = np.split(rank_pseudo_values([x, y], model.measure), [n])
         _refuse_perfection(pseudo, names, where)
         drawn = draw_mean(pseudo, unseen, (-1, 1), model.method == "betel", None, model.draws, rng)
         flat = Component(partial(polynomial_mean, 0), drawn[None], np.arange(model.draws))
-        return Stratum(codes, [flat], ess, pseudo, positions)
+        return Stratum(labels, codes, [flat], ess, pseudo, positions)
 
     pseudo, unseen = pseudo_values(x, y, positions, model.measure)
     informative = ~np.isnan(pseudo)
@@ -126,7 +127,7 @@ def _fit_stratum(
         from copula_lib.conditional.betel import conditional_betel
 
         components, ess = conditional_betel(levels, pseudo, unseen, positions, model.draws, rng)
-    return Stratum(codes, components, ess, pseudo, positions)
+    return Stratum(labels, codes, components, ess, pseudo, positions)
 
 
 def conditional_dependence(
@@ -218,9 +219,9 @@ def conditional_dependence(
     strata, rng = [], np.random.default_rng(seed)
     for codes, rows in groups:
         own = [replace(each, values=each.values[rows]) for each in (first, second, *ordered)]
-        where = describe(unordered, codes)
-        _refuse_functions(own[:2], own[2:], where)
-        strata.append(_fit_stratum(codes, own[:2], positions[rows], where, model, rng))
+        labels = labels_of(unordered, codes)
+        _refuse_functions(own[:2], own[2:], describe(labels))
+        strata.append(_fit_stratum(labels, codes, own[:2], positions[rows], model, rng))
     return Curve(
         responses=(first.name, second.name),
         covariates=covariates,

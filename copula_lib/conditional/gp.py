@@ -12,9 +12,13 @@ from copula_lib.conditional.smoother import Basis, Component, smooth
 from copula_lib.numerics.arrays import Floats
 
 MEANS = {"zero": -1, "linear": 1, "quadratic": 2}  # the degree of each
+# The kernel's lengths, by the number of covariates: from a few levels' width to nearly a line.
 _LENGTHS = {1: np.geomspace(0.035, 0.9, 9), 2: np.geomspace(0.12, 1.6, 5)}
 _USUAL_LENGTH, _LENGTH_SPREAD = 0.38, 0.55  # a log-normal prior, for one covariate
 _SAMPLED_LENGTHS = 48  # for three or more covariates, where a grid would be too large
+_SAMPLED_RANGE = 0.2, 3  # longer than on a grid, since rows lie further apart in more dimensions
+_CANDIDATES = {1: 56, 2: 14}  # along each covariate, so that they are closer than any length
+_SPARE_CANDIDATES = 100  # beside the levels, so that the basis also holds away from the data
 
 
 def polynomial_mean(degree: int, positions: Floats) -> Floats:
@@ -50,12 +54,14 @@ def gaussian_process(
     d = levels.positions.shape[1]
     if d in _LENGTHS:
         lengths = np.array(list(product(_LENGTHS[d], repeat=d)))
-        line = np.linspace(-OVERHANG, 1 + OVERHANG, 56 if d == 1 else 14)
+        line = np.linspace(-OVERHANG, 1 + OVERHANG, _CANDIDATES[d])
         candidates = np.array(list(product(line, repeat=d)))
     else:
         fixed = np.random.default_rng(0)  # a quadrature rule, the same for every fit
-        lengths = np.exp(fixed.uniform(np.log(0.2), np.log(3), (_SAMPLED_LENGTHS, d)))
-        candidates = np.vstack([levels.positions, fixed.uniform(-OVERHANG, 1 + OVERHANG, (100, d))])
+        low, high = np.log(_SAMPLED_RANGE)
+        lengths = np.exp(fixed.uniform(low, high, (_SAMPLED_LENGTHS, d)))
+        spare = fixed.uniform(-OVERHANG, 1 + OVERHANG, (_SPARE_CANDIDATES, d))
+        candidates = np.vstack([levels.positions, spare])
     bases = [_basis(each, candidates) for each in lengths]
     log_priors = -0.5 * ((np.log(lengths / (_USUAL_LENGTH * d)) / _LENGTH_SPREAD) ** 2).sum(axis=1)
     return smooth(levels, partial(polynomial_mean, MEANS[mean]), bases, log_priors, draws, rng)[0]

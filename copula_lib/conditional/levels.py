@@ -8,11 +8,17 @@ import numpy as np
 from copula_lib.conditional.partition import partition
 from copula_lib.numerics.arrays import Floats
 
-_SMALLEST_LEVEL = 6
+_SMALLEST_LEVEL = 6  # rows; the mean of fewer is too far from normal
+_MOST_LEVELS = 600  # with three or more covariates, since the smoother's cost is cubic in them
+_LEVELS_ON_A_LINE = 24, 48  # at least, in a small sample and in a large one, which shows more bends
+_LARGE_SAMPLE = 3000
+_MORE_LEVELS_ON_A_PLANE = 4  # times as many, as two or more covariates share the cuts
+_WIDEST_ON_A_LINE, _WIDEST_ON_A_PLANE = 0.08, 0.5  # so that sparse stretches get levels too
 _NEIGHBOURHOOD = 150  # rows, at least, over which a noise variance is averaged
-_ROWS_PER_KURTOSIS = 15
-_LARGEST_MEASURE = 0.999
-_LEAST_NOISE = 0.02
+_NEIGHBOURHOODS = 50  # at most, so that they grow with a large sample
+_ROWS_PER_KURTOSIS = 15  # which leave a variance with a relative error of about a quarter
+_LARGEST_MEASURE = 0.999  # keeps Fisher's z finite
+_LEAST_NOISE = 0.02  # so that a level whose rows happen to agree cannot pin the curve
 
 
 class Working(NamedTuple):
@@ -33,9 +39,10 @@ class CovariateLevels:
     @classmethod
     def of(cls, pseudo: Floats, unseen: Floats, positions: Floats) -> "CovariateLevels":
         n, d = positions.shape
-        largest = n / (24 if n < 3000 else 48) / (1 if d == 1 else 4)
-        smallest = max(_SMALLEST_LEVEL, n // 600 if d > 2 else 0)
-        groups = list(partition(positions, smallest, largest, widest=0.08 if d == 1 else 0.5))
+        count = _LEVELS_ON_A_LINE[n >= _LARGE_SAMPLE] * (1 if d == 1 else _MORE_LEVELS_ON_A_PLANE)
+        smallest = max(_SMALLEST_LEVEL, n // _MOST_LEVELS if d > 2 else 0)
+        widest = _WIDEST_ON_A_LINE if d == 1 else _WIDEST_ON_A_PLANE
+        groups = list(partition(positions, smallest, n / count, widest))
         rows, sizes = np.concatenate(groups), np.array([len(each) for each in groups])
         starts = sizes.cumsum() - sizes
         centres = np.add.reduceat(positions[rows], starts) / sizes[:, None]
@@ -46,7 +53,7 @@ class CovariateLevels:
         # Heavy tails, as of rare events, take more rows to give a steady variance.
         deviations = (pseudo - pseudo.mean()) ** 2
         kurtosis = (deviations**2).mean() / deviations.mean() ** 2
-        needed = max(_NEIGHBOURHOOD, n / 50, _ROWS_PER_KURTOSIS * kurtosis)
+        needed = max(_NEIGHBOURHOOD, n / _NEIGHBOURHOODS, _ROWS_PER_KURTOSIS * kurtosis)
         distances = ((centres[:, None] - centres) ** 2).sum(axis=2)
         nearest = distances.argsort(axis=1)
         enough = (sizes[nearest].cumsum(axis=1) < needed).sum(axis=1)

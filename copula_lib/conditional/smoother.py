@@ -16,10 +16,10 @@ from copula_lib.numerics.arrays import Floats, Integers
 
 Basis = Callable[[Floats], Floats]
 
-_SIGMAS = np.geomspace(0.004, 3, 28)
+_SIGMAS = np.geomspace(0.004, 3, 28)  # on Fisher's scale, from no visible bend to any at all
 # Half-Cauchy with scale 0.6; the factor sigma is the width of a cell of the geometric grid.
 _LOG_SIGMA_PRIOR = np.log(_SIGMAS / (1 + (_SIGMAS / 0.6) ** 2))
-_RELINEARISATIONS = 2
+_RELINEARISATIONS = 2  # each is a Gauss-Newton step, from a pilot that is already close
 
 
 class Component(NamedTuple):

@@ -19,7 +19,9 @@ SHAPES = {
     "convex": (2, 1),
     "concave": (2, -1),
 }
-MAX_COVARIATES = 2
+MAX_COVARIATES = 2  # the products of three covariates' splines would number a thousand
+_SPLINES = {1: 23, 2: 10}  # along each covariate; so many that the prior sets the smoothness
+_GRID_WEIGHT = 0.01  # of an even grid beside the data, which settles a projection where none lie
 
 
 def b_splines(size: int, positions: Floats) -> Floats:
@@ -68,7 +70,7 @@ def _shaped(component: Component, levels: CovariateLevels, size: int, shape: str
     grid = np.linspace(0, 1, 4 * size)[:, None]
     points = np.vstack([levels.positions, grid])
     roots = np.sqrt(
-        np.append(levels.sizes / levels.sizes.sum(), np.full(len(grid), 0.01 / len(grid)))
+        np.append(levels.sizes / levels.sizes.sum(), np.full(len(grid), _GRID_WEIGHT / len(grid)))
     )
     curves = component.basis(points) @ component.coefficients
     order, sign = SHAPES[shape]
@@ -94,6 +96,6 @@ def bends(shape: str | None) -> bool:
 def spline(
     levels: CovariateLevels, shape: str | None, draws: int, rng: np.random.Generator
 ) -> list[Component]:
-    size = 23 if levels.positions.shape[1] == 1 else 10
+    size = _SPLINES[levels.positions.shape[1]]
     component, _ = penalised_spline(levels, size, draws, rng, fisher=not bends(shape))
     return [_shaped(component, levels, size, shape) if shape else component]

@@ -1,9 +1,9 @@
 """Splits the rows by their unordered covariates, whose levels are no neighbours of each other."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,20 +17,23 @@ MAX_STRATA = 100  # room for the states of a country; more is likely to be an id
 class Stratum(NamedTuple):
     """The fit to the rows that share a level of each unordered covariate; with none, to all."""
 
-    codes: tuple[float, ...]  # of those levels
+    labels: Mapping[Hashable, Any]  # of those levels, by covariate
+    codes: tuple[float, ...]
     components: Sequence[Component]  # functions of the positions in the ordered covariates
     ess: float
     pseudo_values: Floats  # of the informative rows
     positions: Floats  # of those rows, in the ordered covariates
 
 
-def describe(columns: Sequence[Column], codes: Sequence[float]) -> str:
+def labels_of(columns: Sequence[Column], codes: Sequence[float]) -> dict[Hashable, Any]:
+    pairs = zip(columns, codes, strict=True)
+    return {column.name: (column.labels or ())[int(code)] for column, code in pairs}
+
+
+def describe(labels: Mapping[Hashable, Any]) -> str:
     """The end of a message about one stratum, such as " where 'region' is 'north'"."""
-    levels = [
-        f"{column.name!r} is {(column.labels or ())[int(code)]!r}"
-        for column, code in zip(columns, codes, strict=True)
-    ]
-    return f" where {' and '.join(levels)}" if levels else ""
+    levels = " and ".join(f"{name!r} is {label!r}" for name, label in labels.items())
+    return f" where {levels}" if levels else ""
 
 
 def split(
@@ -55,7 +58,7 @@ def split(
         strata[codes] = rows = np.flatnonzero(inside)
         if len(rows) < least:
             raise ValueError(
-                f"too few rows{describe(columns, codes)}: there are {len(rows)}, and each level "
-                f"needs {least}; merge it with another, or leave its rows out"
+                f"too few rows{describe(labels_of(columns, codes))}: there are {len(rows)}, and "
+                f"each level needs {least}; merge it with another, or leave its rows out"
             )
     return sorted(strata.items(), key=lambda stratum: stratum[1][0])

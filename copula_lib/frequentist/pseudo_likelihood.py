@@ -29,8 +29,9 @@ def _scored(levels: Levels, copula: Family, tie: float) -> tuple[Floats, Ranked,
     """A variable's u by level, the form in which a family fits it, and its own terms' sum."""
     codes, starts = levels.codes, levels.starts
     n = len(codes)
-    if len(starts) > n:
-        u: Floats = np.arange(1.0, n + 1)
+    u: Floats
+    if len(starts) > n:  # no ties
+        u = np.arange(1.0, n + 1)
     else:
         u = tie * starts[1:] + (1 - tie) * (starts[:-1] + 1)
     u /= n + 1.0

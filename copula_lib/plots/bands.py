@@ -60,7 +60,7 @@ def _sections(result: Curve) -> list[tuple[Covariate, dict[Any, Any]]]:
     largest = sorted(result.strata, key=lambda each: -len(each.pseudo_values))
     room = max(1, _MOST_LEVEL_PANELS // max(1, sum(each.ordered for each in result.covariates)))
     return [
-        (covariate, centre | result.levels_of(stratum))
+        (covariate, {**centre, **stratum.labels})
         for covariate in result.covariates
         for stratum in sorted(
             largest[: room if covariate.ordered else 1], key=lambda each: each.codes
