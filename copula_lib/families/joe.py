@@ -23,8 +23,11 @@ def _log_sum(x: float, y: float, theta: float) -> float:
 
 @formula
 def _joint_term(x: float, y: float, theta: float, _: float) -> float:
-    log_sum = _log_sum(x, y, theta)
-    return (1.0 / theta - 2.0) * log_sum - (theta - 1.0) * (x + y) + log(theta - 1.0 + exp(log_sum))
+    """It needs `_log_sum` and its exponential, and gets both from the sum's two factors."""
+    low, high = (x, y) if x < y else (y, x)
+    factor = 1.0 - exp(theta * (low - high)) * expm1(-theta * low)
+    log_sum, total = log(factor) - theta * low, factor * exp(-theta * low)
+    return (1.0 / theta - 2.0) * log_sum - (theta - 1.0) * (x + y) + log(theta - 1.0 + total)
 
 
 @formula

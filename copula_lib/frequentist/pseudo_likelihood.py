@@ -22,19 +22,19 @@ from copula_lib.ranks.levels import Levels, sort_levels
 
 _TIE_WEIGHTS = {"exact": 0.5, "mid": 0.5, "top": 1.0}  # how much a tied row adds to a rank
 _AT_END = 1e-6  # a search that stops this near an end of the strengths has reached it
-_NO_RISES = np.empty(0)
+_NO_RISES: Floats = np.empty(0)
 
 
 def _scored(levels: Levels, copula: Family, tie: float) -> tuple[Floats, Ranked, float]:
     """A variable's u by level, the form in which a family fits it, and its own terms' sum."""
     codes, starts = levels.codes, levels.starts
     n = len(codes)
-    u: Floats
-    if len(starts) > n:  # no ties
-        u = np.arange(1.0, n + 1)
-    else:
-        u = tie * starts[1:] + (1 - tie) * (starts[:-1] + 1)
-    u /= n + 1.0
+    ranks = (
+        np.arange(1.0, n + 1.0)  # without ties
+        if len(starts) > n
+        else tie * starts[1:] + (1 - tie) * (starts[:-1] + 1)
+    )
+    u = ranks / (n + 1.0)
     scores = copula.scores(u)
     own, rises, total = copula.own_terms(scores), _NO_RISES, 0.0
     if isinstance(own, np.ndarray):

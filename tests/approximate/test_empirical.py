@@ -58,3 +58,14 @@ def test_redundant_moments_change_nothing(kind):
 def test_bad_moments_are_refused(bad):
     with pytest.raises(ValueError, match="moments must"):
         cl.empirical_likelihood(bad)
+
+
+@pytest.mark.parametrize("kind", ["el", "betel"])
+@pytest.mark.parametrize("mixing", [1.0, 1e-4])
+def test_the_weights_meet_the_constraints_over_several_chunks(kind, mixing):
+    moments = np.random.default_rng(1).gamma(2, size=(1303, 3)) - 2.1
+    mixed = np.column_stack([moments[:, :2], moments[:, 0] + mixing * moments[:, 2]])
+    before = (by_moment := np.asfortranarray(mixed)).copy()
+    log_ratio, weights = cl.empirical_likelihood(by_moment, kind)
+    assert abs(weights @ moments).max() < 1e-9 and np.array_equal(by_moment, before)
+    assert log_ratio == pytest.approx(np.log(1303 * weights).sum(), abs=1e-9)

@@ -132,3 +132,13 @@ def test_a_negative_clayton_is_covered(tau, coarsen):
         assert upper - lower < 0.3
         covered.append(lower < 2 * tau / (1 - tau) < upper)
     assert sum(covered) >= 34
+
+
+@pytest.mark.parametrize("family", ["normal", "frank", "clayton", "gumbel", "joe"])
+def test_a_compiled_fit_is_the_plain_one_and_can_be_cached(family, monkeypatch):
+    x, y = cl.sample(family, 25, tau=0.4, seed=1).T
+    compiled, kind = cl.pseudo_likelihood(x, y, family), type(cl.family(family))
+    assert not any(each.library.has_dynamic_globals for each in kind.fit_ranks.overloads.values())
+    monkeypatch.delattr(kind, "fit_ranks")
+    plain = cl.pseudo_likelihood(x, y, family)
+    assert (compiled.value, compiled.se) == pytest.approx((plain.value, plain.se), rel=1e-5)
