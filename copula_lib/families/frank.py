@@ -6,7 +6,8 @@ import numpy as np
 from scipy.special import spence
 
 from copula_lib.families.base import Family
-from copula_lib.families.loops import TINY, tabulate
+from copula_lib.families.loops import TINY, compilable, tabulate
+from copula_lib.families.rank_fit import Ranked, RankFit, fit_ranks
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.elementary import exp, expm1, log, log1p, log1pexp
 from copula_lib.numerics.jit import formula, kernel
@@ -15,11 +16,17 @@ from copula_lib.numerics.jit import formula, kernel
 
 
 @formula
-def _joint_term(u: float, v: float, theta: float, _: float) -> float:
+def _root(u: float, v: float, theta: float, _: float) -> float:
+    """The r in the density, theta (1 - exp(-theta)) exp(-theta |u - v|) / r^2."""
     size, u = abs(theta) + TINY, u if theta > 0.0 else 1.0 - u
     larger, gap = u if u > v else v, size * abs(u - v)
-    rest = -expm1(-size * larger) - exp(-gap) * expm1(size * (larger - 1.0))
-    return log(-size * expm1(-size)) - gap - 2.0 * log(rest)
+    return -expm1(-size * larger) - exp(-gap) * expm1(size * (larger - 1.0))
+
+
+@formula
+def _joint_term(u: float, v: float, theta: float, root: float) -> float:
+    size, u = abs(theta) + TINY, u if theta > 0.0 else 1.0 - u
+    return log(-size * expm1(-size)) - size * abs(u - v) - 2.0 * log(root)
 
 
 @formula
@@ -39,7 +46,28 @@ def _cdf(u: float, v: float, theta: float, _: float) -> float:
 
 @kernel
 def _joint_terms(a: Floats, b: Floats, parameters: Floats) -> Floats:
-    return tabulate(_joint_term, a, b, parameters, 0.0)
+    """In two passes, which are a fifth quicker than one in which each log waits for its exps."""
+    out = tabulate(_root, a, b, parameters, 0.0)
+    for k in range(len(parameters)):
+        theta, row = parameters[k], out[k]
+        for i in range(len(a)):
+            row[i] = _joint_term(a[i], b[i], theta, row[i])
+    return out
+
+
+@compilable
+def _rough_theta(tau: Any) -> Any:
+    return tau * (9 - tau * tau) / (1 - tau * tau)
+
+
+@compilable
+def _terms(a: Floats, b: Floats, parameters: Floats) -> Floats:
+    return _joint_terms(a, b, parameters)
+
+
+@kernel
+def _fit_ranks(x: Ranked, y: Ranked, start: float, low: float) -> RankFit:
+    return fit_ranks(_terms, _rough_theta, x, y, start, low)
 
 
 @kernel
@@ -59,6 +87,7 @@ class Frank(Family):
     joint_terms = staticmethod(_joint_terms)
     log_conditionals = staticmethod(_log_conditionals)
     cdfs = staticmethod(_cdfs)
+    fit_ranks = staticmethod(_fit_ranks)
 
     def _tau(self, parameter: Any) -> Any:
         """1 - 4 (1 - D(theta)) / theta with Debye's D; by its series where that cancels."""
@@ -70,7 +99,7 @@ class Frank(Family):
         return np.where(size > 0.1, np.sign(parameter) * (1 - 4 * (1 - debye) / size), series)[()]
 
     def rough_parameter(self, tau: Any) -> Any:
-        return tau * (9 - tau * tau) / (1 - tau * tau)
+        return _rough_theta(tau)
 
     def scores(self, u: Floats) -> Floats:
         return u
