@@ -14,6 +14,10 @@ work <- switch(case,
                        impute = FALSE, plugin.marginal = rep(FALSE, ncol(data)))
     matrix(apply(fit$C.psamp, 3, pairs), nrow = scans, byrow = TRUE)
   }),
+  "BGGM" = function() chains(function(seed) {
+    fit <- estimate(data, type = "mixed", iter = scans, progress = FALSE, seed = seed)
+    t(apply(fit$post_samp$pcors[, , 50 + seq_len(scans)], 3, pairs))
+  }),
   "BDgraph" = function() {
     set.seed(1)
     fit <- bdgraph(data, method = "gcgm", iter = scans, cores = 1, verbose = FALSE)
@@ -46,7 +50,7 @@ work <- switch(case,
     gamBiCopPredict(fit, data.frame(x = (1:50 - 0.5) / 50), target = "tau", alpha = 0.95)$tau
   }
 )
-once <- case %in% c("sbgcop", "bfa", "mice", "BDgraph:simulate", "BDgraph:select")
+once <- case %in% c("sbgcop", "BGGM", "bfa", "mice", "BDgraph:simulate", "BDgraph:select")
 if (!once) invisible(work())
 times <- c()
 while (length(times) < (if (once) 1 else 3) || (!once && sum(times) < 1)) {

@@ -1,10 +1,13 @@
 """Each feature beside its fastest peer: the same input, one thread, and answers that must agree."""
 
+import os
+import pickle
 import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
+from hashlib import sha256
 from importlib import import_module, metadata, util
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +19,8 @@ from scipy.special import ndtr
 import copula_lib as cl
 from benchmarks.timing import curve_sample, duration, median_seconds, rounded
 from copula_lib.numerics.diagnostics import diagnose
+
+_LONG_SECONDS = 0.5
 
 
 class Skipped(Exception):
@@ -32,6 +37,18 @@ class Outcome(NamedTuple):
 
 
 def in_r(case: str, table: Any, scans: int = 0) -> tuple[str, float, np.ndarray]:
+    """The peer, its seconds and its answer. Long runs are kept, if a folder is named."""
+    kept = os.environ.get("BENCHMARK_PEERS")
+    key = sha256(f"{case}{scans}{pd.DataFrame(table).to_csv(float_format='%.8g')}".encode())
+    if kept and (path := Path(kept, key.hexdigest())).exists():
+        return pickle.loads(path.read_bytes())
+    outcome = _run_r(case, table, scans)
+    if kept and outcome[1] > _LONG_SECONDS:
+        path.write_bytes(pickle.dumps(outcome))
+    return outcome
+
+
+def _run_r(case: str, table: Any, scans: int) -> tuple[str, float, np.ndarray]:
     package = case.split(":")[0]
     if not shutil.which("Rscript"):
         raise Skipped(package)
@@ -78,6 +95,19 @@ def sampler(table: Any, scans: int, burn_in: int) -> Outcome:
     return Outcome(
         peer, *times, gap, 0.1 + 4 / np.sqrt(their_bulk.min()), f" (tails {rounded(in_tails)}x)"
     )
+
+
+def partial_sampler(scans: int = 3000) -> Outcome:
+    """Seconds for an effective draw of a partial correlation, on the survey's complete rows."""
+    table = cl.dataset("gss1994").dropna()
+    peer, seconds, draws = in_r("BGGM", table, scans)
+    theirs = draws.T.reshape(-1, 4, scans)[:, :, scans // 3 :]
+    fit = partial(cl.rank_likelihood, table, prior_df=9, seed=1, draws=theirs.shape[2])
+    our_seconds, ours = median_seconds(lambda: fit().draws.partial()[0].stored)
+    gap = np.abs(theirs.mean(axis=(1, 2)) - ours.mean(axis=(1, 2))) / ours.std(axis=(1, 2))
+    their_size, size = (np.median(diagnose(each)[1]) for each in (theirs, ours))
+    # The priors differ, so the means need only lie within a posterior sd of each other.
+    return Outcome(peer, seconds * 2 / 3 / their_size, our_seconds / size, gap.max(), 1)
 
 
 def scan_cost(table: Any, scans: int = 1000) -> Outcome:
@@ -196,7 +226,8 @@ def conditional_curve(n: int) -> Outcome:
 
 # Each case's name, its work and the ratio that it should reach.
 CASES: list[tuple[str, Callable[[], Outcome], float]] = [
-    ("Rank likelihood, survey", lambda: sampler(cl.dataset("gss1994"), 2000, 5000), 60),
+    ("Rank likelihood, survey", lambda: sampler(cl.dataset("gss1994"), 2000, 5000), 140),
+    ("Rank likelihood, survey's complete rows", partial_sampler, 32),
     ("Rank likelihood, survey, 1000 scans", lambda: scan_cost(cl.dataset("gss1994")), 2),
     (
         "Rank likelihood, n = 100, rho = 0.9",

@@ -1,18 +1,14 @@
 """The reader's time beside that of release 0.1.0, and its memory beside the table's own size."""
 
-import io
-import subprocess
 import sys
-import tarfile
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.release import ROOT, released_source
 from benchmarks.timing import mixed_table, process_cost
 from copula_lib.ranks.table import MAX_CELLS
 
-ROOT = Path(__file__).parent.parent
-RELEASE = "adbe47e"  # the commit of 0.1.0
 REPEATS = 3  # the least of three times leaves out other work on the machine
 # The case, its columns, and how it is saved.
 TIMED = [
@@ -58,11 +54,8 @@ def _row(name: str, ours: float, other: float, what: str, unit: str, limit: floa
 
 def run(folder: Path, only: str) -> Iterator[list[str]]:
     yield ["Case", "Reader", "Beside", "Ratio", "Target"]
-    with TemporaryDirectory(dir=folder.resolve()) as scratch:
-        released, path = Path(scratch, "released"), Path(scratch, "table.csv")
-        archive = subprocess.check_output(["git", "archive", RELEASE, "copula_lib"], cwd=ROOT)
-        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-            files.extractall(released, filter="data")
+    with TemporaryDirectory(dir=folder.resolve()) as scratch, released_source() as released:
+        path = Path(scratch, "table.csv")
         for case, columns, saving in TIMED:
             if only in (name := f"Time, 100 MB CSV, {case}"):
                 header, rows = _sample(columns, **saving)

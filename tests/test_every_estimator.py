@@ -172,6 +172,9 @@ OPTIONS = {
         "seed": 2,
         "chains": 2,
         "draws": 100,
+        "factors": 1,
+        "sparse": True,
+        "covariates": ["x"],
         "prior_df": 40,
         "prior_scale": 0.5 + 0.5 * np.eye(3),
         "rhat": 1.0005,
@@ -187,7 +190,7 @@ OPTIONS = {
         "seed": 2,
     },
 }
-DATA_OR_TESTED_APART = {"x", "y", "given", "table", "order", "threads", "progress"}
+DATA_OR_TESTED_APART = {"x", "y", "given", "table", "order", "threads", "progress", "clusters"}
 
 
 @each_estimator

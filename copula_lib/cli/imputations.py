@@ -65,6 +65,8 @@ def pool(files: Sequence[Path], df: float | None, level: float, output: Output) 
             tables.append(cl.read_table(file, unordered=["estimand"]))
         except ValueError as error:
             raise ValueError(f"{file}: {error}") from None
+    if df is None and all("df" in each for each in tables):
+        df = min(each["df"].min() for each in tables)
     pooled = cl.pool(tables, df=df)
     note("\n".join([f"Pooled {len(tables):,} results.", *pooled.notes()]))
     if output.folder:

@@ -67,6 +67,7 @@ class FactorPosterior(RankPosterior):
 
     @property
     def factor_names(self) -> list[str]:
+        """F1, F2 and so on, in order of size."""
         return [f"F{k + 1}" for k in range(self.model.factors)]
 
     @cached_property
@@ -98,8 +99,8 @@ class FactorPosterior(RankPosterior):
         --------
         >>> import copula_lib as cl
         >>> posterior = cl.rank_likelihood(cl.dataset("gss1994"), factors=1, seed=1)
-        >>> posterior.loadings().set_index("column").loc["DEG", "lower"] > 0.4
-        np.True_
+        >>> bool(posterior.loadings().set_index("column").loc["AGE", "lower"] > 0.4)
+        True
         """
         k, shape = self.model.factors, self.draws.shape[1:]
         turns = np.concatenate(

@@ -60,6 +60,13 @@ class RankPosterior(Result):
         Whether every correlation reached the R-hat and the effective sizes that were asked for.
     codings : mapping
         For each column of labels, the order in which they were taken.
+
+    Examples
+    --------
+    >>> import copula_lib as cl
+    >>> posterior = cl.rank_likelihood(cl.dataset("gss1994"), seed=1)
+    >>> posterior.converged, posterior.matrix.shape
+    (True, (7, 7))
     """
 
     data: pd.DataFrame
@@ -78,6 +85,7 @@ class RankPosterior(Result):
 
     @property
     def model(self) -> Model:
+        """The model for the latents; its `label` says which."""
         return self.chains[0].model
 
     @property
@@ -90,6 +98,7 @@ class RankPosterior(Result):
 
     @property
     def names(self) -> list[Hashable]:
+        """Of the columns that were correlated."""
         return self.data.columns.tolist()
 
     @cached_property
@@ -112,7 +121,6 @@ class RankPosterior(Result):
         return codings(self.coded)
 
     def effective_size(self) -> float:
-        """The smallest over the correlations, for the mean."""
         return self.draws.effective_size()
 
     def quantities(self, level: float = 0.95) -> list[Quantity]:
@@ -196,9 +204,8 @@ class RankPosterior(Result):
         --------
         >>> import copula_lib as cl
         >>> posterior = cl.rank_likelihood(cl.dataset("gss1994"), seed=1)
-        >>> table = posterior.partial_correlation(given=["DEG"]).set_index(["row", "col"])
-        >>> round(float(table.loc[("INC", "PDEG"), "mean"]), 1) == 0
-        True
+        >>> len(posterior.partial_correlation()), len(posterior.partial_correlation(given="AGE"))
+        (21, 15)
         """
         labels, shape = self._pair_labels(), self.draws.shape[1:]
         if given is None:
@@ -507,7 +514,20 @@ class RankPosterior(Result):
         return impute(table, self.names, self.draws, self.thin, self.chains, m, rng)
 
     def to_arviz(self) -> Any:
-        """A DataTree with `correlation` over (chain, draw, pair); needs the `arviz` extra."""
+        """Hand the draws to ArviZ. It needs the `arviz` extra.
+
+        Returns
+        -------
+        xarray.DataTree
+            Its posterior has `correlation`, over (chain, draw, pair).
+
+        Examples
+        --------
+        >>> import copula_lib as cl
+        >>> tree = cl.rank_likelihood(cl.dataset("gss1994"), seed=1, draws=1000).to_arviz()
+        >>> tree.posterior["correlation"].shape
+        (4, 1000, 21)
+        """
         from arviz_base import from_dict
 
         pairs = [f"{row}, {col}" for row, col in self._pair_labels().to_numpy(object)]

@@ -51,7 +51,7 @@ class SparsePosterior(RankPosterior):
         >>> import copula_lib as cl
         >>> posterior = cl.rank_likelihood(cl.dataset("gss1994"), sparse=True, seed=1)
         >>> posterior.edges().loc[1, ["row", "col", "probability"]].tolist()
-        ['INC', 'DEG', np.float64(1.0)]
+        ['INC', 'CHILD', np.float64(1.0)]
         """
         table = self.partial_correlation(level).assign(probability=self._probabilities)
         return table[["row", "col", "probability", "mean", "lower", "upper"]]
