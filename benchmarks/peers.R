@@ -32,6 +32,8 @@ work <- switch(case,
   },
   "polycor:polyserial" = function() polyserial(data[[1]], data[[2]], ML = TRUE, std.err = TRUE)$rho,
   "polycor:polychor" = function() polychor(data[[1]], data[[2]], ML = TRUE, std.err = TRUE)$rho,
+  "wCorr:two-step" = function() weightedCorr(data$x, data$y, "Polychoric", data$weights),
+  "wCorr:ml" = function() weightedCorr(data$x, data$y, "Polychoric", data$weights, ML = TRUE),
   "lavaan" = function() pairs(lavCor(data, ordered = names(data))),
   "gamCopula" = function() {
     fit <- gamBiCopFit(data, ~ s(x, k = 10, bs = "cr"), family = 1)$res

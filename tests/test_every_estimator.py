@@ -147,6 +147,11 @@ def test_every_result_is_tidy_and_owns_up_to_gaps(name):
     assert (f"{result.dropped} rows with a gap" in repr(result)) == (name != "rank_likelihood")
 
 
+DESIGN = {
+    "weights": np.arange(160) + 1,
+    "strata": np.arange(160) % 2,
+    "clusters": np.arange(160) % 9,
+}
 # For each option, another value than the default, and the other options that it needs.
 OPTIONS = {
     "pseudo_likelihood": {
@@ -156,8 +161,8 @@ OPTIONS = {
         "ties": "top",
     },
     "fit_copula": {"families": ["frank"]},
-    "polyserial": {"method": "two-step"},
-    "polychoric": {"method": "two-step"},
+    "polyserial": {"method": "two-step", **DESIGN},
+    "polychoric": {"method": "two-step", **DESIGN},
     "dependence": {
         "measure": "kendall",
         "kind": "betel",
@@ -167,7 +172,7 @@ OPTIONS = {
         "draws": 500,
         "seed": 2,
     },
-    "mixed_correlation": {"margins": "normal", "ordinal": ["x"], "continuous": ["y"]},
+    "mixed_correlation": {"margins": "normal", "ordinal": ["x"], "continuous": ["y"], **DESIGN},
     "rank_likelihood": {
         "seed": 2,
         "chains": 2,

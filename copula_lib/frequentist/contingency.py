@@ -12,6 +12,7 @@ from copula_lib.numerics.jit import kernel, step
 from copula_lib.numerics.normal import UNBOUNDED
 
 _CANCELS_BELOW = 1e-5
+_NUDGE = 1e-6  # of a parameter: the differences then keep six digits, and rounding leaves nine
 
 
 @kernel
@@ -42,6 +43,16 @@ def _cut(parameters: Floats, offset: int, levels: int, index: int) -> float:
     if 0 < index < levels:
         return parameters[offset + index - 1]
     return UNBOUNDED if index else -UNBOUNDED
+
+
+@step
+def sides(
+    parameters: Floats, rows: int, columns: int, i: int, j: int
+) -> tuple[float, float, float, float]:
+    """The left, right, bottom and top of the cell in row i and column j."""
+    left, right = _cut(parameters, 0, rows, i), _cut(parameters, 0, rows, i + 1)
+    bottom, top = _cut(parameters, rows - 1, columns, j), _cut(parameters, rows - 1, columns, j + 1)
+    return left, right, bottom, top
 
 
 @step
@@ -76,9 +87,7 @@ def table_likelihood(
     value = curvature = 0.0
     for i in range(rows):
         for j in range(columns):
-            left, right = _cut(parameters, 0, rows, i), _cut(parameters, 0, rows, i + 1)
-            bottom = _cut(parameters, rows - 1, columns, j)
-            top = _cut(parameters, rows - 1, columns, j + 1)
+            left, right, bottom, top = sides(parameters, rows, columns, i, j)
             if not (left < right and bottom < top):
                 return -np.inf, gradient, np.nan
             if table[i, j] == 0.0:
@@ -103,3 +112,22 @@ def table_likelihood(
                     edge = top if side else bottom
                     gradient[rows + j + side - 2] += signed * strip_density(edge, left, right, rho)
     return value, gradient, curvature
+
+
+@kernel
+def with_information(table: Floats, parameters: Floats) -> tuple[float, Floats, Floats]:
+    """The log likelihood, its gradient, and the observed information from its differences."""
+    masses, size = np.empty(table.shape), len(parameters)
+    value, gradient, _ = table_likelihood(table, parameters, True, masses)
+    information, nudge = np.zeros((size, size)), -np.copysign(_NUDGE, parameters[-1])
+    for k in range(size if value > -np.inf else 0):
+        moved = parameters.copy()
+        moved[k] += nudge
+        moved_gradient = table_likelihood(table, moved, True, masses)[1]
+        for other in range(size):
+            information[k, other] = gradient[other] - moved_gradient[other]
+    for k in range(size):
+        for other in range(k + 1):
+            both = information[k, other] + information[other, k]
+            information[k, other] = information[other, k] = both / (2 * nudge)
+    return value, gradient, information

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from scipy.special import stdtrit
 
 from copula_lib.families.base import Family
+from copula_lib.frequentist.design import DesignSummary
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.checks import tail_probabilities
 from copula_lib.result import Quantity, Result, Status
@@ -20,7 +22,8 @@ class FitTest(NamedTuple):
     ----------
     statistic : float
     df : int or None
-        Of its chi-squared distribution; None where that is simulated instead.
+        Of its chi-squared distribution; None where that is simulated instead. Under a survey
+        design the p-value also allows for the unevenness and the noise of the design effects.
     p_value, pvalue : float
         The same number. The second is SciPy's spelling.
     """
@@ -68,15 +71,19 @@ class Estimate(Result):
     status : {"ok", "boundary", "unconverged"}
         "boundary" means that the likelihood is greatest at an end of the parameter's range.
     n, dropped : int
-        The rows used, and those left out because of a gap.
+        The rows used, and those left out because of a gap. Rows of zero weight are in neither.
+    df : float
+        The degrees of freedom of the data: clusters less strata under a design, and else n - 1.
     codings : mapping
         For each column of labels, the order in which they were taken.
     log_likelihood : float
+        With sampling weights, these are scaled to add up to n.
     family : Family
     thresholds_x, thresholds_y, thresholds_x_se, thresholds_y_se : ndarray or None
         The cuts between an ordinal variable's levels, on the normal scale.
     fit_test : FitTest or None
-        For `polychoric`, the likelihood-ratio test of a normal latent.
+        For `polychoric`, the likelihood-ratio test of a normal latent; under a design, with Rao and
+        Scott's correction.
     """
 
     method: str
@@ -95,7 +102,17 @@ class Estimate(Result):
     thresholds_y: Floats | None = None
     thresholds_x_se: Floats | None = None
     thresholds_y_se: Floats | None = None
-    fit_test: FitTest | None = None
+    test_of_fit: Callable[[], FitTest] | None = None  # run when `fit_test` is first read
+    widening: float = 1.0  # of the standard error in the interval, under a design
+    design: DesignSummary | None = None
+
+    @cached_property
+    def fit_test(self) -> FitTest | None:
+        return self.test_of_fit() if self.test_of_fit else None
+
+    @property
+    def df(self) -> float:
+        return self.design.df if self.design else self.n - 1.0
 
     @property
     def tau(self) -> float:
@@ -139,7 +156,7 @@ class Estimate(Result):
             end = self.inner_end(level)
             return min(end, self.value), max(end, self.value)
         if self.family.parameter_name == "rho":
-            return fisher_interval(self.value, self.se, self.n, level, self.se_df)
+            return fisher_interval(self.value, self.se * self.widening, self.n, level, self.se_df)
         taus = fisher_interval(self.tau, self.tau_se, self.n, level, self.se_df)
         lower, upper = sorted(map(self.family.nearest_parameter, taus))
         return lower, upper
@@ -157,4 +174,4 @@ class Estimate(Result):
 
     def notes(self) -> list[str]:
         edge = ["The estimate lies on the boundary of its range."] * (self.status == "boundary")
-        return super().notes() + edge
+        return [*super().notes(), *(self.design.notes if self.design else ()), *edge]

@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from copula_lib.frequentist.latent_cells import Cells, strip_end
+from copula_lib.frequentist.contingency import sides, table_likelihood
+from copula_lib.frequentist.latent_cells import Cells, along_rho, strip_end
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.bivariate_normal import strip_density
 from copula_lib.numerics.elementary import exp
 from copula_lib.numerics.jit import kernel, step
 from copula_lib.numerics.normal import UNBOUNDED, density, interval
+from copula_lib.numerics.sums import dot
 
 # A cell's score for rho, and its derivatives in the lower and upper ends of each of its two levels.
 Score = tuple[float, float, float, float, float]
@@ -128,3 +130,58 @@ def influence_values(
     for cell in range(size):
         effects[cell] = (effects[cell] - total / n) / n
     return scores, effects
+
+
+@kernel
+def cell_influence(cells: Cells, rho: float, standardised: bool) -> Floats:
+    """How far one more row of each cell would move the two-step estimate, which is `rho`."""
+    masses = np.empty(cells.table.shape)
+    information = -along_rho(cells, rho, masses)[2]
+    scores, effects = influence_values(cells, rho, masses, standardised)
+    for cell in range(len(scores)):
+        scores[cell] = (scores[cell] + effects[cell]) / information
+    return scores
+
+
+@kernel
+def table_derivatives(
+    cells: Cells, parameters: Floats
+) -> tuple[float, Floats, Floats, Floats, Floats]:
+    """A table's log likelihood, gradient and information, and its cells' masses and scores.
+
+    The scores are (parameters, cells). Differences of the gradient would not do for the
+    information, since a level of tiny weight is narrower than any nudge.
+    """
+    (rows, columns), size, rho = cells.table.shape, len(parameters), parameters[-1]
+    masses, information = np.full((rows, columns), np.nan), np.zeros((size, size))
+    value, _, curvature = table_likelihood(cells.table, parameters, False, masses)
+    fitted, scores = np.empty(cells.rectangles), np.zeros((size, cells.rectangles))
+    information[-1, -1] = -curvature
+    for cell in range(cells.rectangles):
+        i, j, weight = cells.levels[0, cell], cells.levels[1, cell] - rows, cells.weights[cell]
+        ends, mass = sides(parameters, rows, columns, i, j), masses[i, j]
+        cuts = i - 1, i, rows + j - 2, rows + j - 1  # the parameter that each end is, if bounded
+        by_rho = _of_rectangle(ends[0], ends[1], ends[2], ends[3], rho, mass)
+        fitted[cell], scores[-1, cell] = mass, by_rho[0]
+        for end in range(4):
+            if abs(ends[end]) == UNBOUNDED:
+                continue
+            cut, sign, across = cuts[end], 1.0 if end % 2 else -1.0, 2 if end < 2 else 0
+            score = sign * strip_density(ends[end], ends[across], ends[across + 1], rho) / mass
+            low = sign * _corner(ends[end], ends[across], rho)[0] / mass
+            high = sign * _corner(ends[end], ends[across + 1], rho)[0] / mass
+            scores[cut, cell] = score
+            information[-1, cut] -= weight * by_rho[end + 1]
+            information[cut, cut] += weight * (score * (score + ends[end]) + rho * (high - low))
+            for other in range(end):
+                if abs(ends[other]) < UNBOUNDED:
+                    shared = 0.0 if end // 2 == other // 2 else high if other % 2 else -low
+                    information[cut, cuts[other]] += weight * (
+                        score * scores[cuts[other], cell] - shared
+                    )
+    gradient = np.empty(size)
+    for k in range(size):
+        gradient[k] = dot(scores[k], cells.weights)
+        for other in range(k):
+            information[other, k] = information[k, other]
+    return value, gradient, information, fitted, scores

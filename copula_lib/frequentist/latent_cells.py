@@ -17,7 +17,9 @@ from copula_lib.numerics.sums import dot
 # Taking an interval this narrow as a point loses under 0.001 of the latent's variance, and it
 # bounds the table of rectangles however many levels there are.
 _NARROW = 0.1
+_TIED = 1.5  # between one row and two, since a weighted count need not be whole
 _ROUNDING = 1e-11  # between the quantiles at p and 1 - p
+UNWEIGHTED = np.empty(0)  # stands for a weight of one on every row
 
 
 class Cells(NamedTuple):
@@ -30,7 +32,9 @@ class Cells(NamedTuple):
     upper: Floats  # the same, for a point
     split: int  # the number of the second variable's first level
     levels: Integers  # (2, cells)
-    weights: Floats  # rows in each cell
+    weights: Floats  # rows in each cell, or their weight
+    members: Integers  # each row's cell, or -1 for a gap
+    rectangles: int  # how many of the cells are
     table: Floats  # the rectangles' counts; a run of points is one empty row or column
     block: Integers  # each level's row or column in the table
     parameters: Floats  # the table's thresholds, and room for rho
@@ -55,12 +59,13 @@ def _place_by_rank(counts: Floats, ordinal: bool) -> tuple[Floats, Floats]:
     Points are stretched so that an untied variable has variance 1, which removes the bias towards
     +-1 in few rows. Each stays inside its level's own interval.
     """
-    n, size = dot(counts, None), len(counts)
+    n, size = 0.0, len(counts)
     shares, lower, upper = np.empty(size), np.empty(size), np.empty(size)
-    seen = 0.0
     for level in range(size):
-        seen += counts[level]
-        shares[level] = seen / n
+        n += counts[level]
+        shares[level] = n
+    for level in range(size):
+        shares[level] /= n  # the running total, so that the last share is exactly 1
     for level in range(size):
         upper[level] = quantile(shares[level])
     for level in range(size):
@@ -73,7 +78,7 @@ def _place_by_rank(counts: Floats, ordinal: bool) -> tuple[Floats, Floats]:
         shares[level] = quantile(shares[level] - 0.5 * counts[level] / n)
     sd = np.sqrt(1.0 - 1.27 / n)  # the scores at (k - 1/2) / n have that variance, to 0.15 / n
     for level in range(size):
-        if counts[level] <= 1.0 or upper[level] - lower[level] < _NARROW:
+        if counts[level] < _TIED or upper[level] - lower[level] < _NARROW:
             point = shares[level] / sd if counts[level] else 0.0
             lower[level] = upper[level] = point
     return lower, upper
@@ -107,17 +112,21 @@ def _gather(
         parameters[k] = row_cuts[k] if k < len(row_cuts) else column_cuts[k - len(row_cuts)]
 
     kinds, counts = np.full(len(first), -1), np.zeros(4, np.int64)
+    members, rectangle_at = np.full(len(first), -1), np.empty(table.shape, np.int64)
     for i in range(len(first)):
         if first[i] >= 0 and second[i] >= 0:
             a, b = first[i], second[i] + split
             kind = int(lower[a] == upper[a]) + int(lower[b] == upper[b])
             if kind or not table[block[a], block[b]]:
                 kinds[i] = kind
+                if not kind:
+                    rectangle_at[block[a], block[b]] = counts[1]
                 counts[kind + 1] += 1
             if not kind:
+                members[i] = rectangle_at[block[a], block[b]]
                 table[block[a], block[b]] += weights[i] if len(weights) else 1.0
     rectangles, size = counts[1], counts[1] + counts[2] + counts[3]
-    levels, cell_weights = np.empty((2, size), np.int64), np.ones(size)
+    levels, cell_weights = np.empty((2, size), np.int64), np.empty(size)
     strips, moments = np.empty((3, counts[2])), np.zeros(3)
     counts[2] += rectangles  # counts[kind] is now where the next cell of that kind goes
     for i in range(len(first)):
@@ -126,6 +135,8 @@ def _gather(
             continue
         a, b, cell = first[i], second[i] + split, counts[kind]
         counts[kind] += 1
+        members[i] = cell
+        cell_weights[cell] = weight = weights[i] if len(weights) else 1.0
         if kind == 0:
             cell_weights[cell] = table[block[a], block[b]]
         elif kind == 1:
@@ -133,12 +144,23 @@ def _gather(
             strip = cell - rectangles
             strips[0, strip], strips[1, strip], strips[2, strip] = lower[a], lower[b], upper[b]
         else:
-            moments[0] += 1.0
-            moments[1] += lower[a] ** 2 + lower[b] ** 2
-            moments[2] += lower[a] * lower[b]
+            moments[0] += weight
+            moments[1] += weight * (lower[a] ** 2 + lower[b] ** 2)
+            moments[2] += weight * (lower[a] * lower[b])
         levels[0, cell], levels[1, cell] = a, b
     return Cells(
-        lower, upper, split, levels, cell_weights, table, block, parameters, strips, moments
+        lower,
+        upper,
+        split,
+        levels,
+        cell_weights,
+        members,
+        rectangles,
+        table,
+        block,
+        parameters,
+        strips,
+        moments,
     )
 
 
@@ -171,18 +193,19 @@ def cells_of_ranks(
     second: Integers,
     second_counts: Floats,
     second_ordinal: bool,
+    weights: Floats,
 ) -> Cells:
     """From each variable's codes, its `shared_counts`, and whether it is ordinal."""
     first_ends = _place_by_rank(first_counts, first_ordinal)
     second_ends = _place_by_rank(second_counts, second_ordinal)
-    return _of_ends(first, first_ends, second, second_ends, np.empty(0))
+    return _of_ends(first, first_ends, second, second_ends, weights)
 
 
 @kernel
-def cells_of_scores(scores: Floats, codes: Integers, counts: Floats) -> Cells:
+def cells_of_scores(scores: Floats, codes: Integers, counts: Floats, weights: Floats) -> Cells:
     """From a normal variable's standardised values, and an ordinal one's codes and counts."""
     ends = _place_by_rank(counts, True)
-    return _of_ends(np.arange(len(scores)), (scores, scores), codes, ends, np.empty(0))
+    return _of_ends(np.arange(len(scores)), (scores, scores), codes, ends, weights)
 
 
 @kernel
@@ -198,6 +221,42 @@ def cells_of_table(table: Floats) -> Cells:
             column_counts[j] += table[i, j]
     row_ends, column_ends = _place_by_rank(row_counts, True), _place_by_rank(column_counts, True)
     return _of_ends(first, row_ends, second, column_ends, table.ravel())
+
+
+@kernel
+def cells_of_weighted_codes(
+    first: Integers, rows: int, second: Integers, columns: int, weights: Floats
+) -> Cells:
+    """From two ordinal variables' codes, with no gap and no unused level."""
+    flat, members = np.zeros(rows * columns), np.empty(len(first), np.int64)
+    for i in range(len(first)):
+        members[i] = first[i] * columns + second[i]
+        flat[np.uint64(members[i])] += weights[i]
+    cells = cells_of_table(flat.reshape(rows, columns))
+    for i in range(len(first)):
+        members[i] = cells.members[np.uint64(members[i])]
+    lower, upper, split, levels, totals, _, rectangles, table, block, cuts, strips, moments = cells
+    return Cells(
+        lower,
+        upper,
+        split,
+        levels,
+        totals,
+        members,
+        rectangles,
+        table,
+        block,
+        cuts,
+        strips,
+        moments,
+    )
+
+
+def rescaled(cells: Cells, factor: float) -> Cells:
+    """The same cells, as if there were `factor` times as many rows."""
+    return cells._replace(
+        weights=cells.weights * factor, table=cells.table * factor, moments=cells.moments * factor
+    )
 
 
 @kernel
@@ -233,7 +292,7 @@ def strip_end(point: float, end: float, rho: float, per_sd: float) -> tuple[floa
 def along_rho(cells: Cells, rho: float, masses: Floats) -> tuple[float, float, float]:
     """The log likelihood, with its slope and curvature in rho. `masses` is as for the table's."""
     value = slope = curvature = 0.0
-    if len(cells.weights) > cells.strips.shape[1] + cells.moments[0]:
+    if cells.rectangles:
         parameters = cells.parameters.copy()
         parameters[-1] = rho
         value, gradient, curvature = table_likelihood(cells.table, parameters, False, masses)
@@ -254,12 +313,13 @@ def along_rho(cells: Cells, rho: float, masses: Floats) -> tuple[float, float, f
             + score * (3.0 * rho / variance - score)
         )
 
+    weights = cells.weights[cells.rectangles :]
     count, squares, products = cells.moments[0], cells.moments[1], cells.moments[2]
     distance = (squares - 2.0 * rho * products) / variance
     score = (count * rho + products - rho * distance) / variance
     bend = count - distance + 2.0 * rho * (score + (products - rho * distance) / variance)
     return (
-        value + dot(values, None) - 0.5 * (count * np.log(variance) + distance),
-        slope + dot(slopes, None) + score,
-        curvature + dot(curvatures, None) + bend / variance,
+        value + dot(values, weights) - 0.5 * (count * np.log(variance) + distance),
+        slope + dot(slopes, weights) + score,
+        curvature + dot(curvatures, weights) + bend / variance,
     )

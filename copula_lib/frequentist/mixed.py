@@ -1,6 +1,5 @@
 """A correlation matrix for mixed columns, estimated pair by pair."""
 
-import warnings
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -9,6 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from copula_lib.frequentist.design import DesignSummary
+from copula_lib.frequentist.design_inputs import sampled_table, stated
+from copula_lib.frequentist.gaps import warn_of_informative_gaps
 from copula_lib.frequentist.pairs import Pair, Variable, fit_pair
 from copula_lib.frequentist.polychoric import MAX_LEVELS, ordinal_levels
 from copula_lib.frequentist.repair import is_definite, nearest_correlation
@@ -17,15 +19,13 @@ from copula_lib.numerics.checks import check_choice, check_count
 from copula_lib.ranks.columns import Column
 from copula_lib.ranks.inputs import Order, codings
 from copula_lib.ranks.levels import sort_levels
-from copula_lib.ranks.table import as_table, describe_columns, require_overlap
+from copula_lib.ranks.table import describe_columns, require_overlap
 from copula_lib.result import Quantity, Result, pair_estimand
 
 MAX_COLUMNS = 1_000  # half a million pairs
 MARGINS = ("ranks", "normal")
 MOST_ORDINAL_LEVELS = 10
 _MOST_PAIRS_NAMED = 10
-_BEYOND_CHANCE = 5.5  # a z that a million pairs pass by chance once in 25 tables
-_LEAST_GAPS = 10  # with fewer, the scores of a rare level are too far from normal for that z
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -43,7 +43,9 @@ class MixedCorrelation(Result):
     repair : float
         The largest change that was needed to make the matrix positive definite.
     n : int
-        The rows of the table.
+        The rows of the table, but for those of zero weight.
+    df : float
+        The degrees of freedom of the data: clusters less strata under a design, and else n - 1.
     dropped : int
         The most rows that any pair leaves out because of a gap.
     """
@@ -56,6 +58,11 @@ class MixedCorrelation(Result):
     dropped: int
     codings: Mapping[Hashable, str]
     fits: Sequence[Pair]
+    design: DesignSummary | None = None
+
+    @property
+    def df(self) -> float:
+        return self.design.df if self.design else self.n - 1.0
 
     @property
     def repaired(self) -> bool:
@@ -84,7 +91,7 @@ class MixedCorrelation(Result):
             f"Took as {kind}: {', '.join(map(str, names.index))}."
             for kind, names in self.types.groupby(self.types)
         ]
-        lines += self._coding_notes()
+        lines += [*self._coding_notes(), *(self.design.notes if self.design else ())]
         if self.dropped:
             fewest = self.n - self.pairs["n"].max()
             lines.append(f"Each pair dropped {fewest:,} to {self.dropped:,} rows with a gap.")
@@ -116,26 +123,6 @@ def _variable(
     return Variable(column, levels, False)
 
 
-def _warn_of_informative_gaps(variables: Sequence[Variable]) -> None:
-    """A pair's complete rows are a fair sample only if no column foretells another's gaps."""
-    gappy = [each for each in variables if each.column.gaps]
-    gaps = np.array([each.levels.codes < 0 for each in gappy], np.float32)
-    for variable in variables if gappy else ():
-        scores = variable.normal_scores
-        seen = ~np.isnan(scores)
-        standard = np.where(seen, (scores - scores[seen].mean()) / scores[seen].std(), 0)
-        totals, counts = np.array([standard, seen], np.float32) @ gaps.T
-        z = np.abs(totals) / np.sqrt((counts * (1 - counts / seen.sum())).clip(_LEAST_GAPS))
-        if z.max() > _BEYOND_CHANCE:
-            warnings.warn(
-                f"the gaps in {gappy[z.argmax()].column.name!r} depend on "
-                f"{variable.column.name!r}, which biases pairwise estimates; "
-                "rank_likelihood allows for that",
-                stacklevel=3,
-            )
-            return
-
-
 def _symmetric(values: Sequence[float], diagonal: float, p: int) -> Floats:
     matrix, (rows, cols) = np.full((p, p), diagonal), np.triu_indices(p, 1)
     matrix[rows, cols] = matrix[cols, rows] = values
@@ -156,6 +143,9 @@ def mixed_correlation(
     ordinal: Any = (),
     continuous: Any = (),
     order: Order | None = None,
+    weights: Any = None,
+    strata: Any = None,
+    clusters: Any = None,
 ) -> MixedCorrelation:
     """The correlations of a Gaussian copula, each from its pair's complete rows.
 
@@ -172,6 +162,9 @@ def mixed_correlation(
         column named as continuous, tied values share one score.
     order : mapping or list, optional
         Maps columns to their levels, lowest first. One list serves each column that it fits.
+    weights, strata, clusters : column name, array, list or Series, optional
+        A survey design, as for `polychoric`. A column that is named here is not correlated. The
+        margins are weighted too, and each pair's complete rows are a domain of the whole design.
 
     Returns
     -------
@@ -187,35 +180,40 @@ def mixed_correlation(
     >>> skewed = cl.sample("normal", 5000, rho=0.6, margins=("cauchy", "poisson"), seed=1)
     >>> round(float(cl.mixed_correlation(skewed).matrix.loc[0, 1]), 1)
     0.6
+    >>> table = {"a": skewed[:, 0], "b": skewed[:, 1], "school": [k // 100 for k in range(5000)]}
+    >>> fit = cl.mixed_correlation(table, clusters="school")
+    >>> fit.matrix.shape, fit.df
+    ((2, 2), 49.0)
     """
     check_choice("margins", margins, MARGINS)
-    frame, columns = as_table(table, order)
+    names, columns, design = sampled_table(table, order, stated(weights, strata, clusters))
     check_count("the number of columns", len(columns), most=MAX_COLUMNS)
     require_overlap(columns)
     ordinal, continuous = (
         list(each) if pd.api.types.is_list_like(each) else [each] for each in (ordinal, continuous)
     )
     for name in (*ordinal, *continuous):
-        if name not in frame.columns or (name in ordinal and name in continuous):
+        if name not in names or (name in ordinal and name in continuous):
             raise ValueError(f"{name!r} must be a column, and either ordinal or continuous")
     variables = [_variable(column, ordinal, continuous) for column in columns]
-    _warn_of_informative_gaps(variables)
-    fits = [fit_pair(*pair, margins) for pair in combinations(variables, 2)]
+    warn_of_informative_gaps(variables, design)
+    fits = [fit_pair(*pair, margins, design) for pair in combinations(variables, 2)]
     pairwise = _symmetric([pair.fit.value for pair in fits], 1.0, len(columns))
     matrix = pairwise if is_definite(pairwise) else _repaired(pairwise, fits)
     described = describe_columns(columns, [each.levels for each in variables])
     described.insert(0, "type", ["ordinal" if each.ordinal else "continuous" for each in variables])
     records = [
-        (*names, pair.method, pair.fit.value, pair.fit.se, pair.n, pair.fit.status)
-        for names, pair in zip(combinations(frame.columns, 2), fits, strict=True)
+        (*both, pair.method, pair.fit.value, pair.fit.se, pair.n, pair.fit.status)
+        for both, pair in zip(combinations(names, 2), fits, strict=True)
     ]
     return MixedCorrelation(
-        matrix=pd.DataFrame(matrix, index=frame.columns, columns=frame.columns),
+        matrix=pd.DataFrame(matrix, index=names, columns=names),
         pairs=pd.DataFrame(records, columns=["row", "col", "method", "value", "se", "n", "status"]),
         columns=described,
         repair=float(np.abs(matrix - pairwise).max()),
-        n=len(frame),
-        dropped=len(frame) - min(pair.n for pair in fits),
+        n=len(columns[0].values),
+        dropped=len(columns[0].values) - min(pair.n for pair in fits),
         codings=codings(columns),
         fits=fits,
+        design=design.summary if design else None,
     )

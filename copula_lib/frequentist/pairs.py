@@ -8,9 +8,18 @@ import numpy as np
 from scipy.special import ndtri
 
 from copula_lib.frequentist.contingency import cross_tabulate
+from copula_lib.frequentist.design import Design
+from copula_lib.frequentist.design_errors import design_two_step, with_design_errors
+from copula_lib.frequentist.design_inputs import require_two_clusters
 from copula_lib.frequentist.estimate import fisher_interval
-from copula_lib.frequentist.latent_cells import Cells, cells_of_ranks, cells_of_table, shared_counts
-from copula_lib.frequentist.polyserial import polyserial
+from copula_lib.frequentist.latent_cells import (
+    UNWEIGHTED,
+    Cells,
+    cells_of_ranks,
+    cells_of_table,
+    shared_counts,
+)
+from copula_lib.frequentist.polyserial import fit_polyserial
 from copula_lib.frequentist.two_step import (
     TwoStep,
     fallen_by,
@@ -18,9 +27,8 @@ from copula_lib.frequentist.two_step import (
     log_likelihood_at,
     two_step,
 )
-from copula_lib.numerics.arrays import Floats
+from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.ranks.columns import Column
-from copula_lib.ranks.inputs import complete_rows
 from copula_lib.ranks.levels import Levels
 
 # Where no row is out of order, the estimate is that of half a row out of order, as in lavaan.
@@ -40,9 +48,10 @@ class Variable(NamedTuple):
     ordinal: bool
     scored: bool = False  # whether tied values share one score, and are no interval
 
-    @property
-    def normal_scores(self) -> Floats:
-        shares = (self.levels.mid_ranks() - 0.5) / self.levels.starts[-1]
+    def normal_scores(self, design: Design | None) -> Floats:
+        """The normal quantile at the middle of each row's level, or NaN for a gap."""
+        counts = np.bincount(self.levels.codes + 1, design.weights if design else None)[1:]
+        shares = (counts.cumsum() - counts / 2) / counts.sum()
         return np.append(ndtri(shares), np.nan)[self.levels.codes]
 
 
@@ -54,7 +63,7 @@ class Pair(NamedTuple):
     def interval(self, level: float) -> tuple[float, float]:
         fit = self.fit
         if fit.inner_end is None:
-            return fisher_interval(fit.value, fit.se, self.n, level)
+            return fisher_interval(fit.value, fit.se * fit.widening, self.n, level, fit.df)
         ends = fit.edge, fit.inner_end(level), fit.value
         return min(ends), max(ends)
 
@@ -83,13 +92,13 @@ def _off_the_boundary(cells: Cells, fit: TwoStep) -> TwoStep:
     return fit._replace(value=fallen_by(cells, fit.value, fall))
 
 
-def _without_rank_noise(fit: TwoStep, untied: float, n: float) -> TwoStep:
+def _without_rank_noise(fit: TwoStep, untied_share: float, n: float) -> TwoStep:
     """Normal scores are noisy, which weakens a strong correlation by more than its standard error.
 
     With s^2 = 1 - |rho|, two empirical CDFs differ at z with variance 2 density(z) s / n sqrt(pi).
     Over the scores' range that adds `noise` |rho| s to 1 - |rho|, which is then solved for s.
     """
-    noise = 2 * ndtri(1 - 0.5 / n) / (n * math.sqrt(math.pi)) * untied / n
+    noise = 2 * ndtri(1 - 0.5 / n) / (n * math.sqrt(math.pi)) * untied_share
     size = abs(fit.value)
     root = math.sqrt((noise * size) ** 2 + 4 * (1 - size))
     s = (root - noise * size) / 2
@@ -97,52 +106,109 @@ def _without_rank_noise(fit: TwoStep, untied: float, n: float) -> TwoStep:
     return fit._replace(value=math.copysign(1 - s**2, fit.value), se=fit.se * slope)
 
 
-def _with_normal_margins(first: Variable, second: Variable, by_scores: bool) -> tuple[int, TwoStep]:
-    variables = sorted((first, second), key=lambda each: each.ordinal)
-    values = [each.normal_scores if by_scores else each.column.values for each in variables]
-    try:
-        columns, _ = complete_rows(
-            [(each.column.name, own) for each, own in zip(variables, values, strict=True)]
-        )
-    except ValueError:
-        raise _constant_together(first, second) from None
-    x, y = (column.values for column in columns)
-    if variables[1].ordinal:
-        fit = polyserial(x, y, "two-step")
-        edge = fit.value if fit.inner_end else math.nan
-        return fit.n, TwoStep(fit.value, fit.se, fit.status, math.nan, edge, fit.inner_end)
-    rho = float(np.corrcoef(x / np.abs(x).max(), y / np.abs(y).max())[0, 1])
+def _pearson(x: Floats, y: Floats, design: Design | None) -> TwoStep:
+    both, n = np.array([x / np.abs(x).max(), y / np.abs(y).max()]), len(x)
+    weights = design.weights if design else np.ones(n)
+    both -= (both @ weights / n)[:, None]
+    a, b = both / np.sqrt(both**2 @ weights / n)[:, None]
+    rho = float(a * b @ weights / n)
     if abs(rho) > 1 - 1e-12:  # one column is a linear function of the other
-        sign = math.copysign(1, rho)
-        inner_end = partial(inner_end_of_ranking, len(x), sign)
-        return len(x), TwoStep(sign, math.nan, "boundary", math.nan, sign, inner_end)
-    return len(x), TwoStep(rho, (1 - rho**2) / math.sqrt(len(x)), "ok", math.nan)
+        sign, size = math.copysign(1, rho), round(design.effective_size(a)) if design else n
+        inner_end = partial(inner_end_of_ranking, size, sign)
+        return TwoStep(sign, math.nan, "boundary", math.nan, sign, inner_end)
+    fit = TwoStep(rho, (1 - rho**2) / math.sqrt(n), "ok", math.nan)
+    if design is None:
+        return fit
+    return with_design_errors(fit, (a * b - rho * (a**2 + b**2) / 2) / n, design)
 
 
-def fit_pair(first: Variable, second: Variable, margins: str) -> Pair:
-    """The two-step estimate on the rows that the two share."""
-    method = _METHODS[margins][first.ordinal + second.ordinal]
-    a, b, by_ranks = first.levels, second.levels, margins == "ranks"
-    if method == "polychoric":
+def _shared_rows(first: Variable, second: Variable) -> Integers:
+    rows = np.flatnonzero((first.levels.codes >= 0) & (second.levels.codes >= 0))
+    if not (len(rows) and all(np.ptp(each.levels.codes[rows]) for each in (first, second))):
+        raise _constant_together(first, second)
+    return rows
+
+
+def _domain(first: Variable, second: Variable, rows: Integers, design: Design) -> Design:
+    domain = design.within(rows)
+    require_two_clusters(domain, (first.column.name, second.column.name))
+    return domain
+
+
+def _with_normal_margins(
+    first: Variable, second: Variable, by_scores: bool, design: Design | None
+) -> tuple[int, TwoStep]:
+    rows = _shared_rows(first, second)
+    domain = _domain(first, second, rows, design) if design else None
+    variables = sorted((first, second), key=lambda each: each.ordinal)
+    x, y = (
+        Column(
+            each.column.name,
+            (each.normal_scores(design) if by_scores else each.column.values)[rows],
+        )
+        for each in variables
+    )
+    if variables[1].ordinal:
+        return len(x.values), fit_polyserial(x, y, "two-step", domain)[0]
+    return len(x.values), _pearson(x.values, y.values, domain)
+
+
+def _cells(first: Variable, second: Variable) -> Cells:
+    a, b = first.levels, second.levels
+    if first.ordinal and second.ordinal:
         table = cross_tabulate(a.codes, a.size, b.codes, b.size)
         if min(table.shape) < 2:
             raise _constant_together(first, second)
-        cells = cells_of_table(table)
-    elif by_ranks and not (first.scored or second.scored):
-        counts = shared_counts(a.codes, a.size, b.codes), shared_counts(b.codes, b.size, a.codes)
-        if min(map(np.count_nonzero, counts)) < 2:
-            raise _constant_together(first, second)
-        cells = cells_of_ranks(
-            a.codes, counts[0], first.ordinal, b.codes, counts[1], second.ordinal
+        return cells_of_table(table)
+    counts = shared_counts(a.codes, a.size, b.codes), shared_counts(b.codes, b.size, a.codes)
+    if min(map(np.count_nonzero, counts)) < 2:
+        raise _constant_together(first, second)
+    return cells_of_ranks(
+        a.codes, counts[0], first.ordinal, b.codes, counts[1], second.ordinal, UNWEIGHTED
+    )
+
+
+def _finished(
+    fit: TwoStep, cells: Cells, both_ordinal: bool, by_ranks: bool, rows: float
+) -> TwoStep:
+    """Take an estimate off the boundary, or else remove the noise of ranks among so many rows."""
+    if fit.status != "boundary":
+        untied_share = cells.moments[0] / cells.weights.sum()
+        return _without_rank_noise(fit, untied_share, rows) if untied_share else fit
+    if both_ordinal and cells.table.shape == (2, 2) and cells.rectangles == 3:
+        return _with_filled_cell(cells.table, fit, _MOST_OF_EXPECTED if by_ranks else math.inf)
+    return _off_the_boundary(cells, fit) if by_ranks else fit
+
+
+def _under_design(
+    first: Variable, second: Variable, rows: Integers, by_ranks: bool, domain: Design
+) -> TwoStep:
+    a, b, repeats = first.levels.codes[rows], second.levels.codes[rows], domain.repeats
+    counts = [np.bincount(codes, repeats).astype(float) for codes in (a, b)]
+    cells = cells_of_ranks(
+        a, counts[0], first.ordinal, b, counts[1], second.ordinal, domain.weights
+    )
+    raw, cells = design_two_step(cells, domain, a, b)
+    finish = partial(_finished, raw, cells, first.ordinal and second.ordinal, by_ranks)
+    fit = finish(repeats.sum())
+    if fit.status == "ok":  # weighted ranks are noisier than repeated rows, which leaves a bias
+        bias = finish(domain.kish_size).value - fit.value
+        # A 95% interval reaches two standard errors, and this adds the bias to its reach.
+        fit = fit._replace(widening=fit.widening + abs(bias) / (2 * fit.se))
+    return fit
+
+
+def fit_pair(first: Variable, second: Variable, margins: str, design: Design | None) -> Pair:
+    """The two-step estimate on the rows that the two share."""
+    method, by_ranks = _METHODS[margins][first.ordinal + second.ordinal], margins == "ranks"
+    if method != "polychoric" and (not by_ranks or first.scored or second.scored):
+        return Pair(method, *_with_normal_margins(first, second, by_ranks, design))
+    if design:
+        rows = _shared_rows(first, second)
+        domain = _domain(first, second, rows, design)
+        return Pair(
+            method, len(domain.weights), _under_design(first, second, rows, by_ranks, domain)
         )
-    else:
-        return Pair(method, *_with_normal_margins(first, second, by_ranks))
-    fit = two_step(cells)
-    if fit.status == "boundary":
-        if method == "polychoric" and table.shape == (2, 2) and np.count_nonzero(table) == 3:
-            fit = _with_filled_cell(table, fit, _MOST_OF_EXPECTED if by_ranks else math.inf)
-        elif by_ranks:
-            fit = _off_the_boundary(cells, fit)
-    elif cells.moments[0]:
-        fit = _without_rank_noise(fit, cells.moments[0], cells.weights.sum())
-    return Pair(method, int(cells.weights.sum()), fit)
+    cells = _cells(first, second)
+    n = int(cells.weights.sum())
+    return Pair(method, n, _finished(two_step(cells), cells, method == "polychoric", by_ranks, n))

@@ -1,21 +1,27 @@
 """The polychoric correlation of two ordinal variables (Olsson 1979)."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.special import chdtrc, ndtr, xlogy
 
 from copula_lib.families.normal import Normal
-from copula_lib.frequentist.contingency import cross_tabulate, table_likelihood
+from copula_lib.frequentist.contingency import cross_tabulate, with_information
+from copula_lib.frequentist.design import Design
+from copula_lib.frequentist.design_errors import design_two_step, with_design_errors
+from copula_lib.frequentist.design_inputs import sampled_pair, stated
 from copula_lib.frequentist.estimate import Estimate, FitTest
-from copula_lib.frequentist.latent_cells import cells_of_table
-from copula_lib.frequentist.two_step import two_step
+from copula_lib.frequentist.influence import table_derivatives
+from copula_lib.frequentist.latent_cells import Cells, cells_of_table, cells_of_weighted_codes
+from copula_lib.frequentist.rao_scott import rao_scott_test
+from copula_lib.frequentist.two_step import TwoStep, two_step
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.checks import check_choice
 from copula_lib.numerics.optimise import maximise
 from copula_lib.ranks.columns import Column
-from copula_lib.ranks.inputs import Order, codings, complete_rows
+from copula_lib.ranks.inputs import Order, codings
 from copula_lib.ranks.levels import Levels, sort_levels
 
 MAX_LEVELS = 100
@@ -31,20 +37,64 @@ def ordinal_levels(column: Column) -> Levels:
     return levels
 
 
-def _with_information(table: Floats, parameters: Floats) -> tuple[float, Floats, Floats]:
-    """The observed information comes from differences of the exact gradient."""
-    masses = np.empty(table.shape)
-    value, gradient, _ = table_likelihood(table, parameters, True, masses)
-    information = np.zeros((len(parameters), len(parameters)))
-    nudge = -math.copysign(1e-6, parameters[-1])
-    for k in range(len(parameters) if value > -math.inf else 0):
-        moved = parameters.copy()
-        moved[k] += nudge
-        information[k] = gradient - table_likelihood(table, moved, True, masses)[1]
-    return value, gradient, (information + information.T) / (2 * nudge)
+def _margin_errors(cells: Cells, design: Design | None) -> Floats:
+    """The standard errors of thresholds that are the normal quantiles of the margins' shares."""
+    cuts, n = cells.parameters[:-1], cells.weights.sum()
+    shares, steepness = ndtr(cuts), np.exp(cuts**2 / 2)
+    if design is None:
+        return np.sqrt(2 * np.pi * shares * (1 - shares) / n) * steepness
+    variable = (np.arange(len(cuts)) >= cells.split - 1).astype(int)
+    below = cells.upper[cells.levels[variable]] <= cuts[:, None]
+    errors = design.errors_by_cell(below - shares[:, None], cells.members)
+    return errors * (math.sqrt(2 * np.pi) / n) * steepness
 
 
-def polychoric(x: Any, y: Any, method: str = "ml", *, order: Order | None = None) -> Estimate:
+def _full_likelihood(
+    cells: Cells, start: Floats, design: Design | None
+) -> tuple[TwoStep, Floats, Floats]:
+    """The fit over every parameter, its thresholds, and their standard errors."""
+    parameters, peak, information, converged = maximise(
+        (lambda point: table_derivatives(cells, point)[:3])
+        if design
+        else partial(with_information, cells.table),
+        start,
+    )
+    rho, cuts = parameters.item(-1), parameters[:-1]
+    if not converged:
+        return TwoStep(rho, math.nan, "unconverged", peak), cuts, cuts * np.nan
+    covariance = np.linalg.inv(information)
+    errors = np.sqrt(covariance.diagonal())
+    fit = TwoStep(rho, errors.item(-1), "ok", peak)
+    if design is None:
+        return fit, cuts, errors[:-1]
+    influence = covariance @ table_derivatives(cells, parameters)[4]
+    fit = with_design_errors(fit, influence[-1][cells.members], design)
+    return fit, cuts, design.errors_by_cell(influence[:-1], cells.members)
+
+
+def _fit_test(cells: Cells, cuts: Floats, fit: TwoStep, design: Design | None) -> FitTest:
+    statistic = max(2 * (_saturated(cells.table) - fit.log_likelihood), 0.0)
+    df = cells.table.size - 2 - len(cuts)
+    if design is None or fit.status == "boundary":  # where the fit is perfect under any design
+        return FitTest(statistic, df, float(chdtrc(df, statistic)) if df else math.nan)
+    fitted, scores = table_derivatives(cells, np.append(cuts, fit.value))[3:]
+    return rao_scott_test(statistic, df, fitted, scores, cells.members, design)
+
+
+def _saturated(table: Floats) -> float:
+    return float(xlogy(table, table / table.sum()).sum())
+
+
+def polychoric(
+    x: Any,
+    y: Any,
+    method: str = "ml",
+    *,
+    order: Order | None = None,
+    weights: Any = None,
+    strata: Any = None,
+    clusters: Any = None,
+) -> Estimate:
     """The correlation of the normal latents behind two ordinal variables.
 
     Parameters
@@ -57,6 +107,12 @@ def polychoric(x: Any, y: Any, method: str = "ml", *, order: Order | None = None
     order : mapping or list, optional
         Maps "x", "y" or a Series' name to its levels, lowest first. One list serves each variable
         that it fits.
+    weights : array, list or Series, optional
+        Sampling weights, which are not counts: their scale changes nothing. A row of zero weight,
+        like one with a gap, leaves the estimate and keeps its cluster in the design.
+    strata, clusters : array, list or Series, optional
+        Labels of any type; a cluster is a primary sampling unit within its stratum. With any of
+        the three, standard errors are design-based, and intervals use t on clusters less strata.
 
     Returns
     -------
@@ -67,7 +123,8 @@ def polychoric(x: Any, y: Any, method: str = "ml", *, order: Order | None = None
     References
     ----------
     Olsson (1979), Maximum likelihood estimation of the polychoric correlation coefficient,
-    Psychometrika 44.
+    Psychometrika 44. Rao and Scott (1984), On chi-squared tests for multiway contingency tables
+    with cell proportions estimated from survey data, Annals of Statistics 12.
 
     Examples
     --------
@@ -75,42 +132,47 @@ def polychoric(x: Any, y: Any, method: str = "ml", *, order: Order | None = None
     >>> second = ["low", "mid", "low", "high", "low", "mid", "high", "high"]
     >>> round(polychoric(first, second, order=["low", "mid", "high"]).value, 2)
     0.75
+    >>> weights = [1, 3, 1, 2, 1, 1, 2, 1]
+    >>> fit = polychoric(first, second, order=["low", "mid", "high"], weights=weights)
+    >>> round(fit.value, 2), fit.n, fit.df
+    (0.71, 8, 7.0)
     """
     check_choice("method", method, ("ml", "two-step"))
-    columns, dropped = complete_rows([("x", x), ("y", y)], order=order)
+    columns, dropped, design = sampled_pair(x, y, order, stated(weights, strata, clusters))
     first, second = map(ordinal_levels, columns)
-    table = cross_tabulate(first.codes, first.size, second.codes, second.size)
-    n, cells = len(first.codes), cells_of_table(table)
-    saturated = float(xlogy(table, table / n).sum())
-    rho, se, status, log_likelihood, _, inner_end = two_step(cells)
-    parameters = np.append(cells.parameters[:-1], rho)
-    shares = ndtr(parameters)
-    errors = np.sqrt(2 * np.pi * shares * (1 - shares) / n) * np.exp(parameters**2 / 2)
-    errors[-1] = se
-    if status == "boundary":
-        log_likelihood = saturated
-    elif method == "ml":
-        parameters, log_likelihood, information, converged = maximise(
-            lambda point: _with_information(table, point), parameters
+    if design is None:
+        cells = cells_of_table(cross_tabulate(first.codes, first.size, second.codes, second.size))
+        fit = two_step(cells)
+    else:
+        cells = cells_of_weighted_codes(
+            first.codes, first.size, second.codes, second.size, design.weights
         )
-        status = "ok" if converged else "unconverged"
-        errors = np.sqrt(np.linalg.inv(information).diagonal()) if converged else errors * np.nan
-    statistic, df = max(2 * (saturated - log_likelihood), 0.0), table.size - 1 - len(parameters)
-    of_x, of_y = slice(first.size - 1), slice(first.size - 1, -1)
+        fit = design_two_step(cells, design, first.codes, second.codes)[0]
+    cuts = cells.parameters[:-1]
+    if fit.status == "boundary":
+        fit = fit._replace(log_likelihood=_saturated(cells.table))
+    if method == "ml" and fit.status != "boundary":
+        fit, cuts, errors = _full_likelihood(cells, np.append(cuts, fit.value), design)
+    else:
+        errors = _margin_errors(cells, design)
+    of_x, of_y = slice(first.size - 1), slice(first.size - 1, None)
     return Estimate(
         method="Polychoric correlation",
-        value=parameters.item(-1),
-        se=errors.item(-1),
-        status=status,
-        n=n,
+        value=fit.value,
+        se=fit.se,
+        status=fit.status,
+        n=len(first.codes),
         dropped=dropped,
         codings=codings(columns),
-        log_likelihood=log_likelihood,
+        log_likelihood=fit.log_likelihood,
         family=Normal(),
-        inner_end=inner_end,
-        thresholds_x=parameters[of_x],
-        thresholds_y=parameters[of_y],
+        inner_end=fit.inner_end,
+        se_df=fit.df,
+        thresholds_x=cuts[of_x],
+        thresholds_y=cuts[of_y],
         thresholds_x_se=errors[of_x],
         thresholds_y_se=errors[of_y],
-        fit_test=FitTest(statistic, df, float(chdtrc(df, statistic)) if df else math.nan),
+        test_of_fit=partial(_fit_test, cells, cuts, fit, design),
+        widening=fit.widening,
+        design=design.summary if design else None,
     )

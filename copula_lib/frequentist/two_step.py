@@ -28,6 +28,8 @@ class TwoStep(NamedTuple):
     inner_end: Callable[[float], float] | None = (
         None  # there, the interval's other end by its level
     )
+    widening: float = 1.0  # of the standard error in the interval, under a design
+    df: float = math.inf  # of the interval's t distribution
 
 
 @kernel
@@ -84,7 +86,7 @@ def _inner_end(cells: Cells, sign: float, level: float) -> float:
     can be absorbed by moving it, which makes that (1 + d) exp(-d).
     """
     if cells.moments[0]:  # the likelihood of points has no finite peak
-        return inner_end_of_ranking(int(cells.moments[0]), sign, level)
+        return inner_end_of_ranking(round(cells.moments[0]), sign, level)
     return fallen_by(cells, sign, gammainccinv(2 if cells.strips.size else 1, 1 - level))
 
 

@@ -10,15 +10,21 @@ from copula_lib.numerics.sums import dot
 
 
 @kernel
-def ordered_probit(
-    design: Floats, offset: Floats, starts: Integers, pinned: Integers, parameters: Floats
+def weighted_probit(
+    design: Floats,
+    offset: Floats,
+    starts: Integers,
+    pinned: Integers,
+    parameters: Floats,
+    case_weights: Floats | None,
 ) -> tuple[float, Floats, Floats]:
     """Log likelihood, gradient and observed information (lower triangle).
 
     `design` has a row for each predictor and a column for each case; cases are sorted by level,
     and level l begins at `starts[l]`. `parameters` holds the cuts, then the slopes. The latent of a
     case in `pinned` lies exactly on its level's lower cut; the list is empty, or has one per cut.
-    `offset` is added to the linear predictor, or is empty.
+    `offset` is added to the linear predictor, or is empty. Without `case_weights`, the code for
+    them is not compiled.
     """
     predictors, n = design.shape
     cuts = len(starts) - 2
@@ -49,7 +55,7 @@ def ordered_probit(
         terms[i], at_lower[i], at_upper[i] = -0.5 * lower[i] * lower[i], lower[i], 0.0
 
     # From here `lower` and `upper` hold the information between the linear predictor and each cut.
-    log_likelihood = dot(terms, None)
+    log_likelihood = dot(terms, case_weights)
     for i in range(n):
         score = at_lower[i] - at_upper[i]
         terms[i] = score
@@ -57,9 +63,15 @@ def ordered_probit(
         upper[i] = at_upper[i] * (upper[i] - score)
     for i in pinned:
         lower[i] = 1.0
+    plain_at_upper = at_upper  # a product of the two ratios takes the weight only once
+    if case_weights is not None:
+        plain_at_upper = at_upper.copy()
+        for row in range(5):  # all but the linear predictor
+            for i in range(n):
+                room[row, i] *= case_weights[i]
     for level in range(cuts + 1):
         first, last = starts[level], starts[level + 1]
-        coupling = dot(at_lower[first:last], at_upper[first:])
+        coupling = dot(at_lower[first:last], plain_at_upper[first:])
         if 0 < level < cuts:
             information[level, level - 1] = -coupling
         for side in range(1 if level == 0 else 0, 1 if level == cuts else 2):
@@ -78,3 +90,11 @@ def ordered_probit(
         for other in range(k + 1):
             information[cuts + k, cuts + other] = dot(linear, design[other])
     return log_likelihood, gradient, information
+
+
+@kernel
+def ordered_probit(
+    design: Floats, offset: Floats, starts: Integers, pinned: Integers, parameters: Floats
+) -> tuple[float, Floats, Floats]:
+    """`weighted_probit` where every case counts once."""
+    return weighted_probit(design, offset, starts, pinned, parameters, None)

@@ -1,0 +1,38 @@
+"""Warns where a column foretells another's gaps, since a pair's complete rows are then unfair."""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+
+from copula_lib.frequentist.design import Design
+from copula_lib.frequentist.pairs import Variable
+
+_BEYOND_CHANCE = 5.5  # a z that a million pairs pass by chance once in 25 tables
+_LEAST_GAPS = 10  # with fewer, the scores of a rare level are too far from normal for that z
+
+
+def warn_of_informative_gaps(variables: Sequence[Variable], design: Design | None) -> None:
+    """Compares each column's normal scores between the rows with and without another's gaps."""
+    gappy = [each for each in variables if each.column.gaps]
+    gaps = np.array([each.levels.codes < 0 for each in gappy], np.float32)
+    for variable in variables if gappy else ():
+        scores = np.nan_to_num(variable.normal_scores(design))
+        weights = (variable.levels.codes >= 0) * (design.weights if design else 1.0)
+        centred = (scores - scores @ weights / weights.sum()) * (weights > 0)
+        standard = centred / np.sqrt(centred**2 @ weights / weights.sum())
+        totals, counts = np.array([standard * weights, weights], np.float32) @ gaps.T
+        z = np.abs(totals) / np.sqrt((counts * (1 - counts / weights.sum())).clip(_LEAST_GAPS))
+        worst = z.argmax()
+        if z[worst] <= _BEYOND_CHANCE:
+            continue
+        if design:  # whole clusters may have the gaps, and heavy rows count for more than one
+            variance = design.variance(standard * (gaps[worst] - counts[worst] / weights.sum()))
+            if totals[worst] ** 2 <= _BEYOND_CHANCE**2 * variance:
+                continue
+        warnings.warn(
+            f"the gaps in {gappy[worst].column.name!r} depend on {variable.column.name!r}, which "
+            "biases pairwise estimates" + "; rank_likelihood allows for that" * (design is None),
+            stacklevel=3,
+        )
+        return
