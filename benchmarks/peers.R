@@ -6,6 +6,7 @@ scans <- as.integer(arguments[4])
 package <- sub(":.*", "", case)
 if (!suppressMessages(require(package, character.only = TRUE, quietly = TRUE))) quit(status = 3)
 
+codes <- as.matrix(data)
 pairs <- function(correlation) correlation[lower.tri(correlation)]
 chains <- function(one) do.call(rbind, lapply(1:4, one))
 work <- switch(case,
@@ -34,6 +35,10 @@ work <- switch(case,
   "polycor:polychor" = function() polychor(data[[1]], data[[2]], ML = TRUE, std.err = TRUE)$rho,
   "wCorr:two-step" = function() weightedCorr(data$x, data$y, "Polychoric", data$weights),
   "wCorr:ml" = function() weightedCorr(data$x, data$y, "Polychoric", data$weights, ML = TRUE),
+  "Turbofuns" = function() PolychoricRM(codes, NCore = 1)$correlation,
+  "EGAnet" = function() matrix(ncol = ncol(codes), .Call(
+    "r_polychoric_correlation_matrix", codes, 0L, 0, nrow(codes), ncol(codes), PACKAGE = "EGAnet"
+  )),
   "lavaan" = function() pairs(lavCor(data, ordered = names(data))),
   "gamCopula" = function() {
     fit <- gamBiCopFit(data, ~ s(x, k = 10, bs = "cr"), family = 1)$res

@@ -5,9 +5,8 @@ import numpy as np
 from copula_lib.frequentist.contingency import sides, table_likelihood
 from copula_lib.frequentist.latent_cells import Cells, along_rho, strip_end
 from copula_lib.numerics.arrays import Floats
-from copula_lib.numerics.bivariate_normal import strip_density
-from copula_lib.numerics.elementary import exp
-from copula_lib.numerics.jit import kernel, step
+from copula_lib.numerics.bivariate_normal import bivariate_density, strip_between, strip_density
+from copula_lib.numerics.jit import formula, kernel, step
 from copula_lib.numerics.normal import UNBOUNDED, density, interval
 from copula_lib.numerics.sums import dot
 
@@ -15,38 +14,37 @@ from copula_lib.numerics.sums import dot
 Score = tuple[float, float, float, float, float]
 
 
-@step
+# Cells are scored in blocks, with one row of this length for each term. Since the rows' offsets are
+# constants, the compiler sees that they do not overlap, and vectorises the loops.
+_BLOCK = 64
+
+
+@formula
 def _corner(h: float, k: float, rho: float) -> tuple[float, float, float]:
     """The bivariate density, and its derivatives in h and in k."""
-    if max(abs(h), abs(k)) == UNBOUNDED:
-        return 0.0, 0.0, 0.0
-    variance = (1.0 - rho) * (1.0 + rho)
-    height = exp(-0.5 * (k * k + (h - rho * k) ** 2 / variance)) / (2.0 * np.pi * np.sqrt(variance))
-    return height, height * (rho * k - h) / variance, height * (rho * h - k) / variance
+    height = bivariate_density(h, k, rho)
+    scaled = height * (1.0 / ((1.0 - rho) * (1.0 + rho)))
+    return height, scaled * (rho * k - h), scaled * (rho * h - k)
 
 
-@step
-def _edge(x: float, bottom: float, top: float, rho: float) -> float:
-    return strip_density(x, bottom, top, rho) if abs(x) < UNBOUNDED else 0.0
-
-
-@step
+@formula
 def _of_rectangle(
     left: float, right: float, bottom: float, top: float, rho: float, mass: float
 ) -> Score:
     lb, lt = _corner(left, bottom, rho), _corner(left, top, rho)
     rb, rt = _corner(right, bottom, rho), _corner(right, top, rho)
-    score = (rt[0] - lt[0] - rb[0] + lb[0]) / mass
+    per_mass = 1.0 / mass
+    score = (rt[0] - lt[0] - rb[0] + lb[0]) * per_mass
     return (
         score,
-        (lb[1] - lt[1] + score * _edge(left, bottom, top, rho)) / mass,
-        (rt[1] - rb[1] - score * _edge(right, bottom, top, rho)) / mass,
-        (lb[2] - rb[2] + score * _edge(bottom, left, right, rho)) / mass,
-        (rt[2] - lt[2] - score * _edge(top, left, right, rho)) / mass,
+        (lb[1] - lt[1] + score * strip_between(left, bottom, top, rho, lb[0], lt[0])) * per_mass,
+        (rt[1] - rb[1] - score * strip_between(right, bottom, top, rho, rb[0], rt[0])) * per_mass,
+        (lb[2] - rb[2] + score * strip_between(bottom, left, right, rho, lb[0], rb[0])) * per_mass,
+        (rt[2] - lt[2] - score * strip_between(top, left, right, rho, lt[0], rt[0])) * per_mass,
     )
 
 
-@step
+@formula
 def _of_strip(point: float, bottom: float, top: float, rho: float) -> Score:
     """The derivative in a point is shared between its two ends."""
     per_sd = 1.0 / np.sqrt((1.0 - rho) * (1.0 + rho))
@@ -61,7 +59,7 @@ def _of_strip(point: float, bottom: float, top: float, rho: float) -> Score:
     return score, by_point, by_point, by_low - at_low * shift, at_high * shift - by_high
 
 
-@step
+@formula
 def _of_point(a: float, b: float, rho: float) -> Score:
     variance = (1.0 - rho) * (1.0 + rho)
     score = (rho * variance + (1.0 + rho * rho) * a * b - rho * (a * a + b * b)) / variance**2
@@ -70,16 +68,42 @@ def _of_point(a: float, b: float, rho: float) -> Score:
     return score, by_a, by_a, by_b, by_b
 
 
+@formula
+def _store(room: Floats, k: int, terms: Score) -> None:
+    room[k], room[_BLOCK + k], room[2 * _BLOCK + k] = terms[0], terms[1], terms[2]
+    room[3 * _BLOCK + k], room[4 * _BLOCK + k] = terms[3], terms[4]
+
+
+@step
+def _score_block(room: Floats, count: int, kind: int, rho: float) -> None:
+    """Replace cells' masses and four ends by their `Score`. `kind` counts a cell's points."""
+    count = min((count + 7) & -8, _BLOCK)  # whole vectors, since a scalar remainder costs more
+    if kind == 0:
+        for k in range(count):
+            left, right = room[_BLOCK + k], room[2 * _BLOCK + k]
+            bottom, top = room[3 * _BLOCK + k], room[4 * _BLOCK + k]
+            _store(room, k, _of_rectangle(left, right, bottom, top, rho, room[k]))
+    elif kind == 1:
+        for k in range(count):
+            point, bottom, top = room[_BLOCK + k], room[3 * _BLOCK + k], room[4 * _BLOCK + k]
+            _store(room, k, _of_strip(point, bottom, top, rho))
+    else:
+        for k in range(count):
+            _store(room, k, _of_point(room[_BLOCK + k], room[3 * _BLOCK + k], rho))
+
+
 @step
 def _through_ranks(lower: Floats, upper: Floats, by_lower: Floats, by_upper: Floats) -> None:
     """A row raises the empirical CDF at every end above it. The effects replace `by_upper`."""
+    for ends, by_end in ((lower, by_lower), (upper, by_upper)):
+        for level in range(len(ends)):
+            height = density(ends[level])
+            by_end[level] = by_end[level] / height if height else 0.0
     above = 0.0
     for level in range(len(lower) - 1, -1, -1):
-        if by_upper[level]:
-            above += by_upper[level] / density(upper[level])
-        by_upper[level] = above
-        if by_lower[level]:
-            above += by_lower[level] / density(lower[level])
+        own = by_upper[level]
+        by_upper[level] = above + own
+        above += own + by_lower[level]
 
 
 @step
@@ -104,31 +128,36 @@ def influence_values(
     """
     lower, upper, split, size = cells.lower, cells.upper, cells.split, len(cells.weights)
     by_lower, by_upper, scores = np.zeros(len(lower)), np.zeros(len(lower)), np.empty(size)
-    for cell in range(size):
-        a, b, weight = cells.levels[0, cell], cells.levels[1, cell], cells.weights[cell]
-        if lower[a] < upper[a]:
-            mass = masses[cells.block[a], cells.block[b]]
-            terms = _of_rectangle(lower[a], upper[a], lower[b], upper[b], rho, mass)
-        elif lower[b] < upper[b]:
-            terms = _of_strip(lower[a], lower[b], upper[b], rho)
-        else:
-            terms = _of_point(lower[a], lower[b], rho)
-        scores[cell] = terms[0]
-        by_lower[a] += weight * terms[1]
-        by_upper[a] += weight * terms[2]
-        by_lower[b] += weight * terms[3]
-        by_upper[b] += weight * terms[4]
+    levels, weights, block, room = cells.levels, cells.weights, cells.block, np.ones(5 * _BLOCK)
+    starts = 0, cells.rectangles, cells.rectangles + cells.strips.shape[1], size
+    for kind in range(3):
+        for start in range(starts[kind], starts[kind + 1], _BLOCK):
+            count = min(starts[kind + 1] - start, _BLOCK)
+            for k in range(count):
+                cell = np.uint64(start + k)
+                a, b = np.uint64(levels[0, cell]), np.uint64(levels[1, cell])
+                mass = masses[block[a], block[b]] if kind == 0 else 1.0
+                _store(room, k, (mass, lower[a], upper[a], lower[b], upper[b]))
+            _score_block(room, count, kind, rho)
+            for k in range(count):
+                cell = np.uint64(start + k)
+                a, b, weight = np.uint64(levels[0, cell]), np.uint64(levels[1, cell]), weights[cell]
+                scores[cell] = room[k]
+                by_lower[a] += weight * room[_BLOCK + k]
+                by_upper[a] += weight * room[2 * _BLOCK + k]
+                by_lower[b] += weight * room[3 * _BLOCK + k]
+                by_upper[b] += weight * room[4 * _BLOCK + k]
     if standardised:
         _through_moments(lower[:split], by_upper[:split])
     else:
         _through_ranks(lower[:split], upper[:split], by_lower[:split], by_upper[:split])
     _through_ranks(lower[split:], upper[split:], by_lower[split:], by_upper[split:])
-    effects, n, total = np.empty(size), 0.0, 0.0
+    effects, n = np.empty(size), dot(weights, None)
     for cell in range(size):
-        effects[cell] = by_upper[cells.levels[0, cell]] + by_upper[cells.levels[1, cell]]
-        n, total = n + cells.weights[cell], total + cells.weights[cell] * effects[cell]
+        effects[cell] = by_upper[np.uint64(levels[0, cell])] + by_upper[np.uint64(levels[1, cell])]
+    mean = dot(effects, weights) / n
     for cell in range(size):
-        effects[cell] = (effects[cell] - total / n) / n
+        effects[cell] = (effects[cell] - mean) / n
     return scores, effects
 
 

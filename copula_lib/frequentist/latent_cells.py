@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from copula_lib.frequentist.contingency import table_likelihood
+from copula_lib.frequentist.contingency import cross_tabulate, table_likelihood
 from copula_lib.numerics.arrays import Floats, Integers
-from copula_lib.numerics.jit import formula, kernel
+from copula_lib.numerics.jit import formula, kernel, step
 from copula_lib.numerics.normal import UNBOUNDED, interval, quantile
 from copula_lib.numerics.sums import dot
 
@@ -50,6 +50,11 @@ def shared_counts(first: Integers, size: int, second: Integers) -> Floats:
         if first[i] >= 0 and second[i] >= 0:
             counts[first[i]] += 1.0
     return counts
+
+
+@step
+def _varies(counts: Floats) -> bool:
+    return dot(counts, counts) < dot(counts, None) ** 2
 
 
 @kernel
@@ -221,6 +226,28 @@ def cells_of_table(table: Floats) -> Cells:
             column_counts[j] += table[i, j]
     row_ends, column_ends = _place_by_rank(row_counts, True), _place_by_rank(column_counts, True)
     return _of_ends(first, row_ends, second, column_ends, table.ravel())
+
+
+@kernel
+def cells_of_pair(
+    first: Integers,
+    first_size: int,
+    first_ordinal: bool,
+    second: Integers,
+    second_size: int,
+    second_ordinal: bool,
+) -> Cells | None:
+    """From unweighted codes with gaps; None unless both vary in the rows that they share."""
+    if first_ordinal and second_ordinal:
+        table = cross_tabulate(first, first_size, second, second_size)
+        return cells_of_table(table) if min(table.shape) > 1 else None
+    first_counts = shared_counts(first, first_size, second)
+    second_counts = shared_counts(second, second_size, first)
+    if not (_varies(first_counts) and _varies(second_counts)):
+        return None
+    return cells_of_ranks(
+        first, first_counts, first_ordinal, second, second_counts, second_ordinal, np.empty(0)
+    )
 
 
 @kernel

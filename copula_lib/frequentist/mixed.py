@@ -8,17 +8,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from copula_lib.frequentist.all_pairs import PairFits, fit_pairs
+from copula_lib.frequentist.counting import levels_of
 from copula_lib.frequentist.design import DesignSummary
 from copula_lib.frequentist.design_inputs import sampled_table, stated
 from copula_lib.frequentist.gaps import warn_of_informative_gaps
-from copula_lib.frequentist.pairs import Pair, Variable, fit_pair
+from copula_lib.frequentist.pairs import METHODS, Variable
 from copula_lib.frequentist.polychoric import MAX_LEVELS, ordinal_levels
 from copula_lib.frequentist.repair import is_definite, nearest_correlation
-from copula_lib.numerics.arrays import Floats
+from copula_lib.frequentist.two_step import STATUSES
+from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.checks import check_choice, check_count
 from copula_lib.ranks.columns import Column
 from copula_lib.ranks.inputs import Order, codings
-from copula_lib.ranks.levels import sort_levels
 from copula_lib.ranks.table import describe_columns, require_overlap
 from copula_lib.result import Quantity, Result, pair_estimand
 
@@ -57,7 +59,7 @@ class MixedCorrelation(Result):
     n: int
     dropped: int
     codings: Mapping[Hashable, str]
-    fits: Sequence[Pair]
+    fits: PairFits
     design: DesignSummary | None = None
 
     @property
@@ -75,9 +77,13 @@ class MixedCorrelation(Result):
 
     def quantities(self, level: float = 0.95) -> list[Quantity]:
         names = (pair_estimand(*each) for each in combinations(self.matrix.columns, 2))
+        fits = self.fits
+        numbers = np.column_stack([fits.values, fits.errors, fits.intervals(level)]).tolist()
         return [
-            Quantity(name, pair.fit.value, pair.fit.se, *pair.interval(level), pair.fit.status)
-            for name, pair in zip(names, self.fits, strict=True)
+            Quantity(name, value, se, lower, upper, STATUSES[status])
+            for name, (value, se, lower, upper), status in zip(
+                names, numbers, fits.statuses.tolist(), strict=True
+            )
         ]
 
     def _headline(self) -> str:
@@ -114,7 +120,7 @@ def _variable(
 ) -> Variable:
     if column.name in ordinal:
         return Variable(column, ordinal_levels(column), True)
-    levels = sort_levels(column.values)
+    levels = levels_of(column)
     if column.name in continuous:
         return Variable(column, levels, False, scored=True)
     tied = levels.size <= min(MOST_ORDINAL_LEVELS, max(2, levels.starts[-1] // 2))
@@ -123,17 +129,21 @@ def _variable(
     return Variable(column, levels, False)
 
 
-def _symmetric(values: Sequence[float], diagonal: float, p: int) -> Floats:
-    matrix, (rows, cols) = np.full((p, p), diagonal), np.triu_indices(p, 1)
-    matrix[rows, cols] = matrix[cols, rows] = values
+def _symmetric(values: Floats, diagonal: float, first: Integers, second: Integers) -> Floats:
+    matrix = np.full((second[-1] + 1,) * 2, diagonal)
+    matrix[first, second] = matrix[second, first] = values
     return matrix
 
 
-def _repaired(pairwise: Floats, fits: Sequence[Pair]) -> Floats:
+def _repaired(pairwise: Floats, fits: PairFits, first: Integers, second: Integers) -> Floats:
     """Each pair resists by its precision, which on the boundary only its interval can tell."""
-    widths = np.array([np.ptp(pair.interval(0.95)) for pair in fits])
-    weights = np.nan_to_num(widths, nan=2).clip(1e-6) ** -2
-    return nearest_correlation(pairwise, _symmetric(weights, np.median(weights), len(pairwise)))
+    lower, upper = fits.intervals(0.95).T
+    weights = np.nan_to_num(upper - lower, nan=2).clip(1e-6) ** -2
+    return nearest_correlation(pairwise, _symmetric(weights, np.median(weights), first, second))
+
+
+def _words(words: Sequence[Any], choices: Integers) -> Any:
+    return pd.Index(list(words), tupleize_cols=False).array.take(choices)
 
 
 def mixed_correlation(
@@ -197,22 +207,29 @@ def mixed_correlation(
             raise ValueError(f"{name!r} must be a column, and either ordinal or continuous")
     variables = [_variable(column, ordinal, continuous) for column in columns]
     warn_of_informative_gaps(variables, design)
-    fits = [fit_pair(*pair, margins, design) for pair in combinations(variables, 2)]
-    pairwise = _symmetric([pair.fit.value for pair in fits], 1.0, len(columns))
-    matrix = pairwise if is_definite(pairwise) else _repaired(pairwise, fits)
+    first, second = np.triu_indices(len(columns), 1)
+    fits = fit_pairs(variables, first, second, margins, design)
+    pairwise = _symmetric(fits.values, 1.0, first, second)
+    matrix = pairwise if is_definite(pairwise) else _repaired(pairwise, fits, first, second)
     described = describe_columns(columns, [each.levels for each in variables])
     described.insert(0, "type", ["ordinal" if each.ordinal else "continuous" for each in variables])
-    records = [
-        (*both, pair.method, pair.fit.value, pair.fit.se, pair.n, pair.fit.status)
-        for both, pair in zip(combinations(names, 2), fits, strict=True)
-    ]
+    ordinals = np.array([each.ordinal for each in variables], int)
+    pairs = {
+        "row": _words(names, first),
+        "col": _words(names, second),
+        "method": _words(METHODS[margins], ordinals[first] + ordinals[second]),
+        "value": fits.values,
+        "se": fits.errors,
+        "n": fits.sizes,
+        "status": _words(STATUSES, fits.statuses),
+    }
     return MixedCorrelation(
         matrix=pd.DataFrame(matrix, index=names, columns=names),
-        pairs=pd.DataFrame(records, columns=["row", "col", "method", "value", "se", "n", "status"]),
+        pairs=pd.DataFrame(pairs),
         columns=described,
         repair=float(np.abs(matrix - pairwise).max()),
         n=len(columns[0].values),
-        dropped=len(columns[0].values) - min(pair.n for pair in fits),
+        dropped=len(columns[0].values) - int(fits.sizes.min()),
         codings=codings(columns),
         fits=fits,
         design=design.summary if design else None,

@@ -2,22 +2,20 @@
 
 import math
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
 
-from copula_lib.frequentist.contingency import cross_tabulate
 from copula_lib.frequentist.design import Design
 from copula_lib.frequentist.design_errors import design_two_step, with_design_errors
 from copula_lib.frequentist.design_inputs import require_two_clusters
 from copula_lib.frequentist.estimate import fisher_interval
 from copula_lib.frequentist.latent_cells import (
-    UNWEIGHTED,
     Cells,
+    cells_of_pair,
     cells_of_ranks,
     cells_of_table,
-    shared_counts,
 )
 from copula_lib.frequentist.polyserial import fit_polyserial
 from copula_lib.frequentist.two_step import (
@@ -36,7 +34,7 @@ _HALF_ROW = 0.5
 # For very rare events half a row is far more than independence expects, and would read as strong
 # dependence. So by default it is held to this multiple of what independence expects.
 _MOST_OF_EXPECTED = 2.0
-_METHODS = {
+METHODS = {  # by the margins, and then by how many of the two are ordinal
     "ranks": ("normal scores", "rank polyserial", "polychoric"),
     "normal": ("pearson", "polyserial", "polychoric"),
 }
@@ -56,7 +54,6 @@ class Variable(NamedTuple):
 
 
 class Pair(NamedTuple):
-    method: str
     n: int
     fit: TwoStep
 
@@ -92,18 +89,19 @@ def _off_the_boundary(cells: Cells, fit: TwoStep) -> TwoStep:
     return fit._replace(value=fallen_by(cells, fit.value, fall))
 
 
-def _without_rank_noise(fit: TwoStep, untied_share: float, n: float) -> TwoStep:
+def without_rank_noise(rho: Any, se: Any, untied_share: Any, n: Any) -> tuple[Any, Any]:
     """Normal scores are noisy, which weakens a strong correlation by more than its standard error.
 
     With s^2 = 1 - |rho|, two empirical CDFs differ at z with variance 2 density(z) s / n sqrt(pi).
     Over the scores' range that adds `noise` |rho| s to 1 - |rho|, which is then solved for s.
+    Gives rho and its standard error, for numbers or for arrays.
     """
     noise = 2 * ndtri(1 - 0.5 / n) / (n * math.sqrt(math.pi)) * untied_share
-    size = abs(fit.value)
-    root = math.sqrt((noise * size) ** 2 + 4 * (1 - size))
+    size = abs(rho)
+    root = np.sqrt((noise * size) ** 2 + 4 * (1 - size))
     s = (root - noise * size) / 2
     slope = 2 * s * (1 + noise * s) / root
-    return fit._replace(value=math.copysign(1 - s**2, fit.value), se=fit.se * slope)
+    return np.copysign(1 - s**2, rho), se * slope
 
 
 def _pearson(x: Floats, y: Floats, design: Design | None) -> TwoStep:
@@ -153,28 +151,15 @@ def _with_normal_margins(
     return len(x.values), _pearson(x.values, y.values, domain)
 
 
-def _cells(first: Variable, second: Variable) -> Cells:
-    a, b = first.levels, second.levels
-    if first.ordinal and second.ordinal:
-        table = cross_tabulate(a.codes, a.size, b.codes, b.size)
-        if min(table.shape) < 2:
-            raise _constant_together(first, second)
-        return cells_of_table(table)
-    counts = shared_counts(a.codes, a.size, b.codes), shared_counts(b.codes, b.size, a.codes)
-    if min(map(np.count_nonzero, counts)) < 2:
-        raise _constant_together(first, second)
-    return cells_of_ranks(
-        a.codes, counts[0], first.ordinal, b.codes, counts[1], second.ordinal, UNWEIGHTED
-    )
-
-
 def _finished(
     fit: TwoStep, cells: Cells, both_ordinal: bool, by_ranks: bool, rows: float
 ) -> TwoStep:
     """Take an estimate off the boundary, or else remove the noise of ranks among so many rows."""
     if fit.status != "boundary":
-        untied_share = cells.moments[0] / cells.weights.sum()
-        return _without_rank_noise(fit, untied_share, rows) if untied_share else fit
+        if not (untied_share := cells.moments[0] / cells.weights.sum()):
+            return fit
+        rho, se = without_rank_noise(fit.value, fit.se, untied_share, rows)
+        return fit._replace(value=float(rho), se=float(se))
     if both_ordinal and cells.table.shape == (2, 2) and cells.rectangles == 3:
         return _with_filled_cell(cells.table, fit, _MOST_OF_EXPECTED if by_ranks else math.inf)
     return _off_the_boundary(cells, fit) if by_ranks else fit
@@ -200,15 +185,16 @@ def _under_design(
 
 def fit_pair(first: Variable, second: Variable, margins: str, design: Design | None) -> Pair:
     """The two-step estimate on the rows that the two share."""
-    method, by_ranks = _METHODS[margins][first.ordinal + second.ordinal], margins == "ranks"
-    if method != "polychoric" and (not by_ranks or first.scored or second.scored):
-        return Pair(method, *_with_normal_margins(first, second, by_ranks, design))
+    both_ordinal, by_ranks = first.ordinal and second.ordinal, margins == "ranks"
+    if not both_ordinal and (not by_ranks or first.scored or second.scored):
+        return Pair(*_with_normal_margins(first, second, by_ranks, design))
     if design:
         rows = _shared_rows(first, second)
         domain = _domain(first, second, rows, design)
-        return Pair(
-            method, len(domain.weights), _under_design(first, second, rows, by_ranks, domain)
-        )
-    cells = _cells(first, second)
+        return Pair(len(domain.weights), _under_design(first, second, rows, by_ranks, domain))
+    a, b = first.levels, second.levels
+    cells = cells_of_pair(a.codes, a.size, first.ordinal, b.codes, b.size, second.ordinal)
+    if cells is None:
+        raise _constant_together(first, second)
     n = int(cells.weights.sum())
-    return Pair(method, n, _finished(two_step(cells), cells, method == "polychoric", by_ranks, n))
+    return Pair(n, _finished(two_step(cells), cells, both_ordinal, by_ranks, n))

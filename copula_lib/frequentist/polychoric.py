@@ -9,6 +9,7 @@ from scipy.special import chdtrc, ndtr, xlogy
 
 from copula_lib.families.normal import Normal
 from copula_lib.frequentist.contingency import cross_tabulate, with_information
+from copula_lib.frequentist.counting import levels_of
 from copula_lib.frequentist.design import Design
 from copula_lib.frequentist.design_errors import design_two_step, with_design_errors
 from copula_lib.frequentist.design_inputs import sampled_pair, stated
@@ -22,13 +23,13 @@ from copula_lib.numerics.checks import check_choice
 from copula_lib.numerics.optimise import maximise
 from copula_lib.ranks.columns import Column
 from copula_lib.ranks.inputs import Order, codings
-from copula_lib.ranks.levels import Levels, sort_levels
+from copula_lib.ranks.levels import Levels
 
 MAX_LEVELS = 100
 
 
 def ordinal_levels(column: Column) -> Levels:
-    levels = sort_levels(column.values)
+    levels = levels_of(column)
     if levels.size > MAX_LEVELS:
         raise ValueError(
             f"column {column.name!r} has {levels.size:,} levels and the limit is {MAX_LEVELS}; "

@@ -15,7 +15,7 @@ from copula_lib.numerics.optimise import MAX_STEPS, bisect, bracketed_step
 from copula_lib.result import Status
 
 _REACH = 12.0  # in atanh(rho); 1 - |rho| is then 1e-10
-_STATUSES: tuple[Status, ...] = ("unconverged", "ok", "boundary")
+STATUSES: tuple[Status, ...] = ("unconverged", "ok", "boundary")
 _bracketed_step = step(bracketed_step)
 
 
@@ -33,7 +33,7 @@ class TwoStep(NamedTuple):
 
 
 @kernel
-def _solve(cells: Cells, standardised: bool) -> tuple[float, float, int, float]:
+def solve(cells: Cells, standardised: bool) -> tuple[float, float, int, float]:
     """rho, its standard error, the index of its status, and the log likelihood.
 
     The score has mean zero given either variable, so it is uncorrelated with the margins' effect,
@@ -102,7 +102,7 @@ def on_boundary(cells: Cells, sign: float) -> TwoStep:
 
 def two_step(cells: Cells, standardised: bool = False) -> TwoStep:
     """With `standardised`, the first variable's points come from its mean and sd."""
-    rho, se, status, log_likelihood = _solve(cells, standardised)
-    if _STATUSES[status] == "boundary":
+    rho, se, status, log_likelihood = solve(cells, standardised)
+    if STATUSES[status] == "boundary":
         return on_boundary(cells, rho)
-    return TwoStep(rho, se, _STATUSES[status], log_likelihood)
+    return TwoStep(rho, se, STATUSES[status], log_likelihood)
