@@ -1,4 +1,4 @@
-"""Whole matrices by `mixed_correlation`: beside compiled peers, and beside our first release."""
+"""Whole matrices by `mixed_correlation`: beside compiled peers, and beside an earlier commit."""
 
 import os
 import subprocess
@@ -17,6 +17,7 @@ from benchmarks.timing import duration, median_seconds, mixed_table, rounded
 
 Rows = Iterator[list[str]]
 _EARLIER = "adbe47e"
+_TURNS = 5  # each side keeps its best, so that a busy spell on the machine hurts neither
 _AGREEMENT = 1e-3  # the peers stop their searches, and approximate the normal CDF, about here
 # It runs under either commit, so it takes nothing from the benchmarks. The small table compiles.
 _TIMER = """
@@ -47,12 +48,15 @@ def polychoric() -> Rows:
         table = questionnaire(n, p)
         work = f"Polychoric matrix, {n:,} x {p}"
         for package in ("Turbofuns", "EGAnet"):
+            ours = theirs = np.inf
             try:
-                peer, theirs, answer = in_r(package, table)
+                for _ in range(_TURNS):
+                    peer, seconds, answer = in_r(package, table)
+                    own, result = median_seconds(partial(cl.mixed_correlation, table))
+                    ours, theirs = min(ours, own), min(theirs, seconds)
             except Skipped:
                 yield [work, "", f"skipped: {package} is not installed", ""]
                 continue
-            ours, result = median_seconds(partial(cl.mixed_correlation, table))
             if not (gap := np.abs(result.matrix.to_numpy() - answer).max()) < _AGREEMENT:
                 raise RuntimeError(f"{peer} differs from us by {gap}")
             yield [

@@ -1,4 +1,4 @@
-"""Every pair of a table. Ordinary pairs are fitted in one compiled loop, and the rest one by one."""
+"""Every pair of a table. Ordinary pairs are fitted in a compiled loop, the rest one by one."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ _fisher_ends = step(fisher_ends)
 
 @kernel
 def _record(cells: Cells, found: Floats) -> None:
-    """`found` takes rho, its standard error, the rows and the untied rows, if the fit is ordinary."""
+    """If the fit is ordinary, note rho, its standard error, the rows and the untied rows."""
     rho, se, status, _ = solve(cells, False)
     if status == _OK:
         found[0], found[1], found[2], found[3] = rho, se, cells.weights.sum(), cells.moments[0]

@@ -34,6 +34,8 @@ def occupied(counts: Floats) -> Floats:
         row_at[i + 1] += row_at[i]
     for j in range(columns):
         column_at[j + 1] += column_at[j]
+    if row_at[rows] == rows and column_at[columns] == columns:
+        return counts
     table = np.zeros((row_at[rows], column_at[columns]))
     for i in range(rows):
         for j in range(columns):
@@ -102,11 +104,11 @@ def _corners(parameters: Floats, rows: int, columns: int) -> Floats:
     corners[0, -1] = 1.0
     per_variance = 1.0 / ((1.0 - rho) * (1.0 + rho))
     slopes, bends = corners[1], corners[2]
-    for at in range(len(slopes)):
-        h, k = slopes[at], bends[at]
-        slopes[at] = height = bivariate_density(h, k, rho)
+    for corner in range(len(slopes)):
+        h, k = slopes[corner], bends[corner]
+        slopes[corner] = height = bivariate_density(h, k, rho)
         distance = k * k + (h - rho * k) ** 2 * per_variance
-        bends[at] = height * (rho + h * k - rho * distance) * per_variance
+        bends[corner] = height * (rho + h * k - rho * distance) * per_variance
     return corners
 
 

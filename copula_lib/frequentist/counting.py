@@ -1,4 +1,4 @@
-"""Counting for columns with few levels: no sort to find them, and 64 rows at a time to cross them."""
+"""Columns with few levels: found without a sort, and crossed 64 rows at a time."""
 
 from typing import Any
 
@@ -16,13 +16,13 @@ _WIDEST_RANGE = 256  # of whole numbers that are counted; wider ones are seldom 
 
 @kernel
 def _counting_sort(values: Floats, low: float, span: int) -> tuple[Integers, Integers, Integers]:
-    """The fields of `Levels` for whole steps from `low`; with no `starts` if a value lies between."""
+    """The fields of `Levels` for whole steps from `low`; no `starts` if a value is between."""
     codes, whole = np.empty(len(values), np.int64), True
     for row in range(len(values)):
         gap = values[row] != values[row]
-        steps = np.int32(span if gap else values[row] - low)
-        whole &= gap | (low + steps == values[row])
-        codes[row] = steps
+        above = np.int32(span if gap else values[row] - low)
+        whole &= gap | (low + above == values[row])
+        codes[row] = above
     counts, size = np.zeros(span + 1, np.int64), 0
     if not whole:
         return codes, counts[:0], codes

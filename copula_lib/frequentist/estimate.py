@@ -71,7 +71,8 @@ class Estimate(Result):
     method : str
         The estimator's name.
     value, se : float
-        The estimate and its standard error, which is NaN on the boundary.
+        The estimate and its standard error, which is NaN on the boundary, and under a design
+        whose clusters do not differ at all.
     status : {"ok", "boundary", "unconverged"}
         "boundary" means that the likelihood is greatest at an end of the parameter's range.
     n, dropped : int
@@ -144,7 +145,9 @@ class Estimate(Result):
         (float, float)
             A Wald interval, on Fisher's z scale of rho or else of tau; for `pseudo_likelihood`
             with ties, a likelihood-ratio interval. On the boundary it runs from there to the
-            furthest value that the data do not reject.
+            furthest value that the data do not reject. Under a survey design it is a t interval
+            on `df` degrees of freedom or fewer, and is widened where a few rows or clusters carry
+            the variance.
 
         Examples
         --------

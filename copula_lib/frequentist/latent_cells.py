@@ -1,4 +1,4 @@
-"""Two variables placed on the normal scale, and their likelihood as a function of rho.
+"""Two variables placed on the normal scale, and their rows gathered into cells.
 
 A level of a variable is an interval of the scale, or a point if it is untied or narrow. A row is
 then a rectangle (two intervals), a strip (a point and an interval) or a point of the plane.
@@ -8,17 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from copula_lib.frequentist.contingency import cross_tabulate, table_likelihood
+from copula_lib.frequentist.contingency import cross_tabulate
 from copula_lib.numerics.arrays import Floats, Integers
-from copula_lib.numerics.jit import formula, kernel, step
-from copula_lib.numerics.normal import UNBOUNDED, interval, quantile
+from copula_lib.numerics.jit import kernel, step
+from copula_lib.numerics.normal import UNBOUNDED, quantile
 from copula_lib.numerics.sums import dot
 
 # Taking an interval this narrow as a point loses under 0.001 of the latent's variance, and it
 # bounds the table of rectangles however many levels there are.
 _NARROW = 0.1
 _TIED = 1.5  # between one row and two, since a weighted count need not be whole
-_ROUNDING = 1e-11  # between the quantiles at p and 1 - p
 UNWEIGHTED = np.empty(0)  # stands for a weight of one on every row
 
 
@@ -46,9 +45,8 @@ class Cells(NamedTuple):
 def shared_counts(first: Integers, size: int, second: Integers) -> Floats:
     """The count of each level of `first`, in the rows where both codes are present."""
     counts = np.zeros(size)
-    for i in range(len(first)):
-        if first[i] >= 0 and second[i] >= 0:
-            counts[first[i]] += 1.0
+    for i in range(len(first)):  # without a branch, which gaps at random would defeat
+        counts[np.uint64(max(first[i], 0))] += (first[i] | second[i]) >= 0
     return counts
 
 
@@ -64,28 +62,26 @@ def _place_by_rank(counts: Floats, ordinal: bool) -> tuple[Floats, Floats]:
     Points are stretched so that an untied variable has variance 1, which removes the bias towards
     +-1 in few rows. Each stays inside its level's own interval.
     """
-    n, size = 0.0, len(counts)
-    shares, lower, upper = np.empty(size), np.empty(size), np.empty(size)
-    for level in range(size):
+    n, size, tied = 0.0, len(counts), 0
+    points, ends, at = np.empty(size), np.empty(2 * size), np.empty(size, np.int64)
+    for level in range(size):  # only tied levels have ends, which spares most of the quantiles
+        points[level] = n + 0.5 * counts[level]
+        at[tied], ends[2 * tied] = level, n
         n += counts[level]
-        shares[level] = n
-    for level in range(size):
-        shares[level] /= n  # the running total, so that the last share is exactly 1
-    for level in range(size):
-        upper[level] = quantile(shares[level])
-    for level in range(size):
-        share = shares[level]
-        upper[level] = UNBOUNDED if share == 1.0 else upper[level] if share else -UNBOUNDED
-        lower[level] = upper[level - 1] if level else -UNBOUNDED
-    if ordinal:
-        return lower, upper
-    for level in range(size):
-        shares[level] = quantile(shares[level] - 0.5 * counts[level] / n)
+        ends[2 * tied + 1] = n
+        tied += ordinal | (counts[level] >= _TIED)
+    for k in range(2 * tied):
+        share = ends[k] / n  # of the running total, so that the last share is exactly 1
+        end = quantile(share)
+        ends[k] = UNBOUNDED if share == 1.0 else end if share else -UNBOUNDED
     sd = np.sqrt(1.0 - 1.27 / n)  # the scores at (k - 1/2) / n have that variance, to 0.15 / n
-    for level in range(size):
-        if counts[level] < _TIED or upper[level] - lower[level] < _NARROW:
-            point = shares[level] / sd if counts[level] else 0.0
-            lower[level] = upper[level] = point
+    for level in range(0 if ordinal else size):
+        point = quantile(points[level] / n) / sd
+        points[level] = point if counts[level] else 0.0
+    lower, upper = points, points.copy()
+    for k in range(tied):
+        if ordinal or ends[2 * k + 1] - ends[2 * k] >= _NARROW:
+            lower[at[k]], upper[at[k]] = ends[2 * k], ends[2 * k + 1]
     return lower, upper
 
 
@@ -104,6 +100,21 @@ def _blocks(lower: Floats, upper: Floats, block: Integers) -> Floats:
 
 
 @kernel
+def _rows_by_kind(
+    first: Integers, second: Integers, lower: Floats, upper: Floats, split: int
+) -> tuple[Integers, Integers]:
+    """The rows of rectangles, of strips, of points and with a gap; and how many each list has."""
+    rows, counts = np.empty((4, len(first)), np.uint64), np.zeros(4, np.int64)
+    for row in range(len(first)):
+        a, b = np.uint64(max(first[row], 0)), np.uint64(second[row] + split)
+        points = int(lower[a] == upper[a]) + int(lower[b] == upper[b])
+        kind = np.uint64(points | 3 * ((first[row] | second[row]) < 0))
+        rows[kind, np.uint64(counts[kind])] = row
+        counts[kind] += 1
+    return rows, counts
+
+
+@kernel
 def _gather(
     first: Integers, second: Integers, weights: Floats, lower: Floats, upper: Floats, split: int
 ) -> Cells:
@@ -116,43 +127,38 @@ def _gather(
     for k in range(len(parameters) - 1):
         parameters[k] = row_cuts[k] if k < len(row_cuts) else column_cuts[k - len(row_cuts)]
 
-    kinds, counts = np.full(len(first), -1), np.zeros(4, np.int64)
-    members, rectangle_at = np.full(len(first), -1), np.empty(table.shape, np.int64)
-    for i in range(len(first)):
-        if first[i] >= 0 and second[i] >= 0:
-            a, b = first[i], second[i] + split
-            kind = int(lower[a] == upper[a]) + int(lower[b] == upper[b])
-            if kind or not table[block[a], block[b]]:
-                kinds[i] = kind
-                if not kind:
-                    rectangle_at[block[a], block[b]] = counts[1]
-                counts[kind + 1] += 1
-            if not kind:
-                members[i] = rectangle_at[block[a], block[b]]
-                table[block[a], block[b]] += weights[i] if len(weights) else 1.0
-    rectangles, size = counts[1], counts[1] + counts[2] + counts[3]
+    rows, kinds = _rows_by_kind(first, second, lower, upper, split)
+    rectangle_at, members = np.full(table.shape, -1), np.full(len(first), -1)
+    rectangles = 0
+    for row in rows[0, : kinds[0]]:
+        i, j = block[first[row]], block[second[row] + split]
+        new = rectangle_at[i, j] < 0
+        members[row] = rectangle_at[i, j] = rectangles if new else rectangle_at[i, j]
+        table[i, j] += weights[row] if len(weights) else 1.0
+        rows[0, rectangles] = row  # the list shrinks to one row for each rectangle
+        rectangles += new
+    kinds[0] = rectangles
+    size = kinds[0] + kinds[1] + kinds[2]
     levels, cell_weights = np.empty((2, size), np.int64), np.empty(size)
-    strips, moments = np.empty((3, counts[2])), np.zeros(3)
-    counts[2] += rectangles  # counts[kind] is now where the next cell of that kind goes
-    for i in range(len(first)):
-        kind = kinds[i]
-        if kind < 0:
-            continue
-        a, b, cell = first[i], second[i] + split, counts[kind]
-        counts[kind] += 1
-        members[i] = cell
-        cell_weights[cell] = weight = weights[i] if len(weights) else 1.0
-        if kind == 0:
-            cell_weights[cell] = table[block[a], block[b]]
-        elif kind == 1:
-            a, b = (a, b) if lower[a] == upper[a] else (b, a)
-            strip = cell - rectangles
-            strips[0, strip], strips[1, strip], strips[2, strip] = lower[a], lower[b], upper[b]
-        else:
-            moments[0] += weight
-            moments[1] += weight * (lower[a] ** 2 + lower[b] ** 2)
-            moments[2] += weight * (lower[a] * lower[b])
-        levels[0, cell], levels[1, cell] = a, b
+    strips, cell = np.empty((3, kinds[1])), np.uint64(0)
+    count = squares = products = 0.0
+    for kind in range(3):
+        for k in range(kinds[kind]):
+            row = rows[kind, k]
+            a, b = np.uint64(first[row]), np.uint64(second[row] + split)
+            weight = weights[row] if len(weights) else 1.0
+            if kind == 0:
+                weight = table[block[a], block[b]]
+            elif kind == 1:
+                a, b = (a, b) if lower[a] == upper[a] else (b, a)
+                strips[0, k], strips[1, k], strips[2, k] = lower[a], lower[b], upper[b]
+            else:
+                count += weight
+                squares += weight * (lower[a] ** 2 + lower[b] ** 2)
+                products += weight * (lower[a] * lower[b])
+            levels[0, cell], levels[1, cell], cell_weights[cell], members[row] = a, b, weight, cell
+            cell += np.uint64(1)
+    moments = np.array((count, squares, products))
     return Cells(
         lower,
         upper,
@@ -215,17 +221,51 @@ def cells_of_scores(scores: Floats, codes: Integers, counts: Floats, weights: Fl
 
 @kernel
 def cells_of_table(table: Floats) -> Cells:
-    """From the counts of two ordinal variables, with no empty row or column."""
+    """From the counts of two ordinal variables, with no empty row or column.
+
+    Each level is a block of its own, so nothing needs sorting. `members` is by the table's entries.
+    """
     rows, columns = table.shape
-    first, second = np.empty(table.size, np.int64), np.empty(table.size, np.int64)
-    row_counts, column_counts = np.zeros(rows), np.zeros(columns)
+    counts, block, size = np.zeros(rows + columns), np.empty(rows + columns, np.int64), 0
+    members = np.empty(table.size, np.int64)
     for i in range(rows):
         for j in range(columns):
-            first[i * columns + j], second[i * columns + j] = i if table[i, j] else -1, j
-            row_counts[i] += table[i, j]
-            column_counts[j] += table[i, j]
-    row_ends, column_ends = _place_by_rank(row_counts, True), _place_by_rank(column_counts, True)
-    return _of_ends(first, row_ends, second, column_ends, table.ravel())
+            counts[i] += table[i, j]
+            counts[rows + j] += table[i, j]
+            members[i * columns + j] = size if table[i, j] else -1
+            size += table[i, j] != 0.0
+    levels, weights = np.empty((2, size), np.int64), np.empty(size)
+    for i in range(rows):
+        for j in range(columns):
+            cell = members[i * columns + j]
+            if cell >= 0:
+                levels[0, cell], levels[1, cell], weights[cell] = i, rows + j, table[i, j]
+    lower, upper = np.empty(rows + columns), np.empty(rows + columns)
+    parameters = np.zeros(rows + columns - 1)
+    for variable in range(2):
+        start, stop, seen = variable * rows, rows + variable * columns, 0.0
+        for level in range(start, stop):
+            seen += counts[level]
+            block[level], counts[level] = level - start, seen
+        lower[start], upper[stop - 1] = -UNBOUNDED, UNBOUNDED
+        for level in range(start, stop - 1):
+            cut = quantile(counts[level] / seen)
+            parameters[level - variable] = upper[level] = lower[level + 1] = cut
+    strips, moments = np.empty((3, 0)), np.zeros(3)
+    return Cells(
+        lower,
+        upper,
+        rows,
+        levels,
+        weights,
+        members,
+        size,
+        table,
+        block,
+        parameters,
+        strips,
+        moments,
+    )
 
 
 @kernel
@@ -283,70 +323,4 @@ def rescaled(cells: Cells, factor: float) -> Cells:
     """The same cells, as if there were `factor` times as many rows."""
     return cells._replace(
         weights=cells.weights * factor, table=cells.table * factor, moments=cells.moments * factor
-    )
-
-
-@kernel
-def first_guess(cells: Cells) -> tuple[float, int]:
-    """A rough rho, and the separation: 1 or -1 if the data are possible at that rho, else 0."""
-    lower, upper = cells.lower, cells.upper
-    means = lower.copy()
-    for level in range(len(means)):
-        if lower[level] < upper[level]:
-            _, at_lower, at_upper = interval(lower[level], upper[level])
-            means[level] = at_lower - at_upper
-    rising = falling = True
-    n = product = first = second = 0.0
-    for cell in range(len(cells.weights)):
-        a, b, weight = cells.levels[0, cell], cells.levels[1, cell], cells.weights[cell]
-        a, b = min(a, b), max(a, b)
-        slack = -_ROUNDING if lower[a] < upper[a] and lower[b] < upper[b] else _ROUNDING
-        rising &= max(lower[a], lower[b]) < min(upper[a], upper[b]) + slack
-        falling &= max(lower[a], -upper[b]) < min(upper[a], -lower[b]) + slack
-        n, product = n + weight, product + weight * means[a] * means[b]
-        first, second = first + weight * means[a] ** 2, second + weight * means[b] ** 2
-    # To first order in rho, the means' covariance is rho times the product of their variances.
-    return min(max(n * product / (first * second), -0.95), 0.95), int(rising) - int(falling)
-
-
-@formula
-def strip_end(point: float, end: float, rho: float, per_sd: float) -> tuple[float, float]:
-    """An interval's end as a standard normal deviate given the point, and its slope in rho."""
-    return (end - rho * point) * per_sd, (rho * end - point) * per_sd**3
-
-
-@kernel
-def along_rho(cells: Cells, rho: float, masses: Floats) -> tuple[float, float, float]:
-    """The log likelihood, with its slope and curvature in rho. `masses` is as for the table's."""
-    value = slope = curvature = 0.0
-    if cells.rectangles:
-        parameters = cells.parameters.copy()
-        parameters[-1] = rho
-        value, gradient, curvature = table_likelihood(cells.table, parameters, False, masses)
-        slope = gradient[-1]
-
-    variance = (1.0 - rho) * (1.0 + rho)
-    per_sd = 1.0 / np.sqrt(variance)
-    points, bottoms, tops = cells.strips[0], cells.strips[1], cells.strips[2]
-    values, slopes, curvatures = np.empty(len(points)), np.empty(len(points)), np.empty(len(points))
-    for i in range(len(points)):
-        low, low_slope = strip_end(points[i], bottoms[i], rho, per_sd)
-        high, high_slope = strip_end(points[i], tops[i], rho, per_sd)
-        values[i], at_low, at_high = interval(low, high)
-        score = slopes[i] = at_high * high_slope - at_low * low_slope
-        curvatures[i] = (
-            at_high * (tops[i] * per_sd**3 - high * high_slope**2)
-            - at_low * (bottoms[i] * per_sd**3 - low * low_slope**2)
-            + score * (3.0 * rho / variance - score)
-        )
-
-    weights = cells.weights[cells.rectangles :]
-    count, squares, products = cells.moments[0], cells.moments[1], cells.moments[2]
-    distance = (squares - 2.0 * rho * products) / variance
-    score = (count * rho + products - rho * distance) / variance
-    bend = count - distance + 2.0 * rho * (score + (products - rho * distance) / variance)
-    return (
-        value + dot(values, weights) - 0.5 * (count * np.log(variance) + distance),
-        slope + dot(slopes, weights) + score,
-        curvature + dot(curvatures, weights) + bend / variance,
     )

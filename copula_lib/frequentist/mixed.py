@@ -1,7 +1,8 @@
 """A correlation matrix for mixed columns, estimated pair by pair."""
 
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
@@ -50,17 +51,34 @@ class MixedCorrelation(Result):
         The degrees of freedom of the data: clusters less strata under a design, and else n - 1.
     dropped : int
         The most rows that any pair leaves out because of a gap.
+    margins : {"ranks", "normal"}
+        What was assumed of the continuous columns.
     """
 
     matrix: pd.DataFrame
-    pairs: pd.DataFrame
     columns: pd.DataFrame
     repair: float
     n: int
     dropped: int
     codings: Mapping[Hashable, str]
     fits: PairFits
+    margins: str
     design: DesignSummary | None = None
+
+    @cached_property
+    def pairs(self) -> pd.DataFrame:
+        names, ordinal = self.matrix.columns, (self.types == "ordinal").to_numpy(int)
+        first, second = np.triu_indices(len(names), 1)
+        pairs = {
+            "row": names.to_flat_index().take(first),
+            "col": names.to_flat_index().take(second),
+            "method": np.array(METHODS[self.margins], object)[ordinal[first] + ordinal[second]],
+            "value": self.fits.values,
+            "se": self.fits.errors,
+            "n": self.fits.sizes,
+            "status": np.array(STATUSES, object)[self.fits.statuses],
+        }
+        return pd.DataFrame(pairs)
 
     @property
     def df(self) -> float:
@@ -142,10 +160,6 @@ def _repaired(pairwise: Floats, fits: PairFits, first: Integers, second: Integer
     return nearest_correlation(pairwise, _symmetric(weights, np.median(weights), first, second))
 
 
-def _words(words: Sequence[Any], choices: Integers) -> Any:
-    return pd.Index(list(words), tupleize_cols=False).array.take(choices)
-
-
 def mixed_correlation(
     table: Any,
     *,
@@ -213,24 +227,14 @@ def mixed_correlation(
     matrix = pairwise if is_definite(pairwise) else _repaired(pairwise, fits, first, second)
     described = describe_columns(columns, [each.levels for each in variables])
     described.insert(0, "type", ["ordinal" if each.ordinal else "continuous" for each in variables])
-    ordinals = np.array([each.ordinal for each in variables], int)
-    pairs = {
-        "row": _words(names, first),
-        "col": _words(names, second),
-        "method": _words(METHODS[margins], ordinals[first] + ordinals[second]),
-        "value": fits.values,
-        "se": fits.errors,
-        "n": fits.sizes,
-        "status": _words(STATUSES, fits.statuses),
-    }
     return MixedCorrelation(
         matrix=pd.DataFrame(matrix, index=names, columns=names),
-        pairs=pd.DataFrame(pairs),
         columns=described,
         repair=float(np.abs(matrix - pairwise).max()),
         n=len(columns[0].values),
         dropped=len(columns[0].values) - int(fits.sizes.min()),
         codings=codings(columns),
         fits=fits,
+        margins=margins,
         design=design.summary if design else None,
     )

@@ -8,13 +8,13 @@ import numpy as np
 from scipy.special import chdtrc, ndtr, xlogy
 
 from copula_lib.families.normal import Normal
+from copula_lib.frequentist.cell_scores import table_derivatives
 from copula_lib.frequentist.contingency import cross_tabulate, with_information
 from copula_lib.frequentist.counting import levels_of
 from copula_lib.frequentist.design import Design
 from copula_lib.frequentist.design_errors import design_two_step, with_design_errors
 from copula_lib.frequentist.design_inputs import sampled_pair, stated
 from copula_lib.frequentist.estimate import Estimate, FitTest
-from copula_lib.frequentist.influence import table_derivatives
 from copula_lib.frequentist.latent_cells import Cells, cells_of_table, cells_of_weighted_codes
 from copula_lib.frequentist.rao_scott import rao_scott_test
 from copula_lib.frequentist.two_step import TwoStep, two_step
@@ -113,7 +113,7 @@ def polychoric(
         like one with a gap, leaves the estimate and keeps its cluster in the design.
     strata, clusters : array, list or Series, optional
         Labels of any type; a cluster is a primary sampling unit within its stratum. With any of
-        the three, standard errors are design-based, and intervals use t on clusters less strata.
+        the three, standard errors are design-based, and intervals use the t distribution.
 
     Returns
     -------

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from copula_lib.families.normal import Normal
+from copula_lib.frequentist.counting import levels_of
 from copula_lib.frequentist.design import Design
 from copula_lib.frequentist.design_errors import (
     design_two_step,
@@ -162,7 +163,7 @@ def fit_polyserial(
     continuous: Column, ordinal: Column, method: str, design: Design | None
 ) -> tuple[TwoStep, Floats]:
     """The fit to complete rows, and y's thresholds."""
-    levels, n = sort_levels(ordinal.values), len(ordinal.values)
+    levels, n = levels_of(ordinal), len(ordinal.values)
     _refuse_misplaced(continuous, ordinal, levels)
     rows, starts = levels.rows, levels.starts
     design = design.within(rows) if design else None  # from here, rows are in y's order
@@ -216,7 +217,7 @@ def polyserial(
         like one with a gap, leaves the estimate and keeps its cluster in the design.
     strata, clusters : array, list or Series, optional
         Labels of any type; a cluster is a primary sampling unit within its stratum. With any of
-        the three, standard errors are design-based, and intervals use t on clusters less strata.
+        the three, standard errors are design-based, and intervals use the t distribution.
 
     Returns
     -------

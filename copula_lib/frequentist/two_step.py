@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammainccinv
 
+from copula_lib.frequentist.cell_likelihood import along_rho, first_guess
 from copula_lib.frequentist.influence import influence_values
-from copula_lib.frequentist.latent_cells import Cells, along_rho, first_guess
+from copula_lib.frequentist.latent_cells import Cells
 from copula_lib.numerics.jit import kernel, step
 from copula_lib.numerics.optimise import MAX_STEPS, bisect, bracketed_step
 from copula_lib.result import Status

@@ -51,7 +51,7 @@ def bivariate_cdf(h: float, k: float, rho: float) -> float:
 
 @kernel
 def grid_cdf(cuts: Floats, split: int, rho: float) -> Floats:
-    """`bivariate_cdf` for each h in `cuts[:split]` by each k in `cuts[split:]`, all of them finite.
+    """`bivariate_cdf` for each h in `cuts[:split]` by each k in `cuts[split:]`, all finite.
 
     The tetrachoric series adds to the margins' product the sum of rho^(n + 1) f_n(h) f_n(k) /
     (n + 1), where f_n is the density times the n-th orthonormal Hermite polynomial. A whole row

@@ -8,8 +8,8 @@ from scipy import stats
 
 import copula_lib as cl
 from benchmarks.designs import Survey, coverage
+from copula_lib.frequentist.cell_scores import table_derivatives
 from copula_lib.frequentist.contingency import with_information
-from copula_lib.frequentist.influence import table_derivatives
 from copula_lib.frequentist.latent_cells import cells_of_table, cells_of_weighted_codes
 from tests.references import FIXTURES, answers
 
