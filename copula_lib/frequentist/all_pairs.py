@@ -15,19 +15,21 @@ from copula_lib.frequentist.pairs import Pair, Variable, fit_pair, without_rank_
 from copula_lib.frequentist.two_step import STATUSES, solve
 from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.checks import tail_probabilities
-from copula_lib.numerics.jit import kernel, step
+from copula_lib.numerics.jit import kernel, step, template
+from copula_lib.numerics.sums import dot
 
 _MOST_MARKED_LEVELS = 10  # a larger table has more cells than a word has rows to count at once
+_MANY_PAIRS = 100  # for fewer, the loop saves under a millisecond and takes seconds to compile
 _OK = STATUSES.index("ok")
 _fisher_ends = step(fisher_ends)
 
 
-@kernel
+@template
 def _record(cells: Cells, found: Floats) -> None:
     """If the fit is ordinary, note rho, its standard error, the rows and the untied rows."""
     rho, se, status, _ = solve(cells, False)
     if status == _OK:
-        found[0], found[1], found[2], found[3] = rho, se, cells.weights.sum(), cells.moments[0]
+        found[0], found[1], found[2], found[3] = rho, se, dot(cells.weights, None), cells.moments[0]
 
 
 @kernel
@@ -87,10 +89,10 @@ def _numbered(first: Integers, second: Integers, chosen: Integers) -> Integers:
 
 
 def _fit_ordinary(
-    variables: Sequence[Variable], first: Integers, second: Integers, margins: str
-) -> Floats:
-    """A row of `_record` for each pair, which is zero where the pair needs more."""
-    found, rows = np.zeros((len(first), 4)), len(variables[0].levels.codes)
+    variables: Sequence[Variable], first: Integers, second: Integers, margins: str, found: Floats
+) -> None:
+    """`_record` each pair in its row of `found`, which stays zero where the pair needs more."""
+    rows = len(variables[0].levels.codes)
     sizes = np.array([each.levels.size for each in variables])
     ordinal = np.array([each.ordinal for each in variables])
     marked = ordinal & (sizes <= _MOST_MARKED_LEVELS)
@@ -105,7 +107,6 @@ def _fit_ordinary(
     if len(by_codes := np.flatnonzero(ranked[first] & ranked[second] & ~by_bits)):
         codes = np.array([each.levels.codes for each in variables])
         _fit_coded(codes, sizes, ordinal.astype(int), _numbered(first, second, by_codes), found)
-    return found
 
 
 def fit_pairs(
@@ -116,9 +117,9 @@ def fit_pairs(
     design: Design | None,
 ) -> PairFits:
     """`fit_pair` for the variables that `first` and `second` number."""
-    found = (
-        np.zeros((len(first), 4)) if design else _fit_ordinary(variables, first, second, margins)
-    )
+    found = np.zeros((len(first), 4))
+    if design is None and len(first) >= _MANY_PAIRS:
+        _fit_ordinary(variables, first, second, margins, found)
     values, errors, rows, untied = found.T.copy()
     if len(noisy := np.flatnonzero(untied)):
         values[noisy], errors[noisy] = without_rank_noise(

@@ -35,12 +35,12 @@ def test_counting_finds_the_levels_that_sorting_does(values, shift):
 
 @pytest.mark.parametrize("options", [{}, {"ordinal": ["v3"], "continuous": ["v4"]}])
 def test_the_compiled_loop_matches_pairs_fitted_one_by_one(options, monkeypatch):
-    table = mixed_table(130, 10)
+    table = mixed_table(130, 15)
     table["cut"] = table["v0"].round().clip(-1, 1)  # on the boundary with v0
     table.loc[table["v2"] == 0, "v1"] = np.nan  # so that one pair loses a level
     together = cl.mixed_correlation(table, **options)
-    assert 0 < len(together.fits.apart) < 15
-    monkeypatch.setattr(all_pairs, "_fit_ordinary", lambda *_: np.zeros((55, 4)))
+    assert 0 < len(together.fits.apart) < 20
+    monkeypatch.setattr(all_pairs, "_MANY_PAIRS", 1000)
     apart = cl.mixed_correlation(table, **options)
     for first, second in ((together.tidy(), apart.tidy()), (together.pairs, apart.pairs)):
         numbers = first.select_dtypes("number").columns
