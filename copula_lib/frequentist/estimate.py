@@ -3,11 +3,13 @@
 import math
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from scipy.special import stdtrit
 
 from copula_lib.families.base import Family
+from copula_lib.frequentist.design import DesignSummary
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.checks import tail_probabilities
 from copula_lib.result import Quantity, Result, Status
@@ -20,7 +22,8 @@ class FitTest(NamedTuple):
     ----------
     statistic : float
     df : int or None
-        Of its chi-squared distribution; None where that is simulated instead.
+        Of its chi-squared distribution; None where that is simulated instead. Under a survey
+        design the p-value also allows for the unevenness and the noise of the design effects.
     p_value, pvalue : float
         The same number. The second is SciPy's spelling.
     """
@@ -39,6 +42,16 @@ def simulated_pvalue(statistic: float, simulated: Floats) -> float:
     return float(1 + (simulated >= statistic * (1 - 1e-9)).sum()) / (1 + len(simulated))
 
 
+def fisher_ends(value: float, reach: float, n: int) -> tuple[float, float]:
+    """`reach` either side of a correlation, carried to atanh; compiled code can use it too."""
+    if math.isnan(reach):
+        return math.nan, math.nan
+    if n <= 3 or abs(value) == 1:
+        return -1.0, 1.0
+    centre, reach = math.atanh(value), reach * math.sqrt(n / (n - 3)) / (1 - value**2)
+    return math.tanh(centre - reach), math.tanh(centre + reach)
+
+
 def fisher_interval(
     value: float, se: float, n: int, level: float, df: float = math.inf
 ) -> tuple[float, float]:
@@ -46,13 +59,7 @@ def fisher_interval(
 
     `df` is that of the standard error.
     """
-    reach = float(stdtrit(df, tail_probabilities(level)[1])) * se
-    if math.isnan(reach):
-        return math.nan, math.nan
-    if n <= 3 or abs(value) == 1:
-        return -1.0, 1.0
-    centre, reach = math.atanh(value), reach * math.sqrt(n / (n - 3)) / (1 - value**2)
-    return math.tanh(centre - reach), math.tanh(centre + reach)
+    return fisher_ends(value, float(stdtrit(df, tail_probabilities(level)[1])) * se, n)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -64,19 +71,24 @@ class Estimate(Result):
     method : str
         The estimator's name.
     value, se : float
-        The estimate and its standard error, which is NaN on the boundary.
+        The estimate and its standard error, which is NaN on the boundary, and under a design
+        whose clusters do not differ at all.
     status : {"ok", "boundary", "unconverged"}
         "boundary" means that the likelihood is greatest at an end of the parameter's range.
     n, dropped : int
-        The rows used, and those left out because of a gap.
+        The rows used, and those left out because of a gap. Rows of zero weight are in neither.
+    df : float
+        The degrees of freedom of the data: clusters less strata under a design, and else n - 1.
     codings : mapping
         For each column of labels, the order in which they were taken.
     log_likelihood : float
+        With sampling weights, these are scaled to add up to n.
     family : Family
     thresholds_x, thresholds_y, thresholds_x_se, thresholds_y_se : ndarray or None
         The cuts between an ordinal variable's levels, on the normal scale.
     fit_test : FitTest or None
-        For `polychoric`, the likelihood-ratio test of a normal latent.
+        For `polychoric`, the likelihood-ratio test of a normal latent; under a design, with Rao and
+        Scott's correction.
     """
 
     method: str
@@ -95,7 +107,17 @@ class Estimate(Result):
     thresholds_y: Floats | None = None
     thresholds_x_se: Floats | None = None
     thresholds_y_se: Floats | None = None
-    fit_test: FitTest | None = None
+    test_of_fit: Callable[[], FitTest] | None = None  # run when `fit_test` is first read
+    widening: float = 1.0  # of the standard error in the interval, under a design
+    design: DesignSummary | None = None
+
+    @cached_property
+    def fit_test(self) -> FitTest | None:
+        return self.test_of_fit() if self.test_of_fit else None
+
+    @property
+    def df(self) -> float:
+        return self.design.df if self.design else self.n - 1.0
 
     @property
     def tau(self) -> float:
@@ -123,7 +145,9 @@ class Estimate(Result):
         (float, float)
             A Wald interval, on Fisher's z scale of rho or else of tau; for `pseudo_likelihood`
             with ties, a likelihood-ratio interval. On the boundary it runs from there to the
-            furthest value that the data do not reject.
+            furthest value that the data do not reject. Under a survey design it is a t interval
+            on `df` degrees of freedom or fewer, and is widened where a few rows or clusters carry
+            the variance.
 
         Examples
         --------
@@ -139,7 +163,7 @@ class Estimate(Result):
             end = self.inner_end(level)
             return min(end, self.value), max(end, self.value)
         if self.family.parameter_name == "rho":
-            return fisher_interval(self.value, self.se, self.n, level, self.se_df)
+            return fisher_interval(self.value, self.se * self.widening, self.n, level, self.se_df)
         taus = fisher_interval(self.tau, self.tau_se, self.n, level, self.se_df)
         lower, upper = sorted(map(self.family.nearest_parameter, taus))
         return lower, upper
@@ -157,4 +181,4 @@ class Estimate(Result):
 
     def notes(self) -> list[str]:
         edge = ["The estimate lies on the boundary of its range."] * (self.status == "boundary")
-        return super().notes() + edge
+        return [*super().notes(), *(self.design.notes if self.design else ()), *edge]

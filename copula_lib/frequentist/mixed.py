@@ -1,31 +1,34 @@
 """A correlation matrix for mixed columns, estimated pair by pair."""
 
-import warnings
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from copula_lib.frequentist.pairs import Pair, Variable, fit_pair
+from copula_lib.frequentist.all_pairs import PairFits, fit_pairs
+from copula_lib.frequentist.counting import levels_of
+from copula_lib.frequentist.design import DesignSummary
+from copula_lib.frequentist.design_inputs import sampled_table, stated
+from copula_lib.frequentist.gaps import warn_of_informative_gaps
+from copula_lib.frequentist.pairs import METHODS, Variable
 from copula_lib.frequentist.polychoric import MAX_LEVELS, ordinal_levels
 from copula_lib.frequentist.repair import is_definite, nearest_correlation
-from copula_lib.numerics.arrays import Floats
+from copula_lib.frequentist.two_step import STATUSES
+from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.checks import check_choice, check_count
 from copula_lib.ranks.columns import Column
 from copula_lib.ranks.inputs import Order, codings
-from copula_lib.ranks.levels import sort_levels
-from copula_lib.ranks.table import as_table, describe_columns, require_overlap
+from copula_lib.ranks.table import describe_columns, require_overlap
 from copula_lib.result import Quantity, Result, pair_estimand
 
 MAX_COLUMNS = 1_000  # half a million pairs
 MARGINS = ("ranks", "normal")
 MOST_ORDINAL_LEVELS = 10
 _MOST_PAIRS_NAMED = 10
-_BEYOND_CHANCE = 5.5  # a z that a million pairs pass by chance once in 25 tables
-_LEAST_GAPS = 10  # with fewer, the scores of a rare level are too far from normal for that z
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -43,19 +46,43 @@ class MixedCorrelation(Result):
     repair : float
         The largest change that was needed to make the matrix positive definite.
     n : int
-        The rows of the table.
+        The rows of the table, but for those of zero weight.
+    df : float
+        The degrees of freedom of the data: clusters less strata under a design, and else n - 1.
     dropped : int
         The most rows that any pair leaves out because of a gap.
+    margins : {"ranks", "normal"}
+        What was assumed of the continuous columns.
     """
 
     matrix: pd.DataFrame
-    pairs: pd.DataFrame
     columns: pd.DataFrame
     repair: float
     n: int
     dropped: int
     codings: Mapping[Hashable, str]
-    fits: Sequence[Pair]
+    fits: PairFits
+    margins: str
+    design: DesignSummary | None = None
+
+    @cached_property
+    def pairs(self) -> pd.DataFrame:
+        names, ordinal = self.matrix.columns, (self.types == "ordinal").to_numpy(int)
+        first, second = np.triu_indices(len(names), 1)
+        pairs = {
+            "row": names.to_flat_index().take(first),
+            "col": names.to_flat_index().take(second),
+            "method": np.array(METHODS[self.margins], object)[ordinal[first] + ordinal[second]],
+            "value": self.fits.values,
+            "se": self.fits.errors,
+            "n": self.fits.sizes,
+            "status": np.array(STATUSES, object)[self.fits.statuses],
+        }
+        return pd.DataFrame(pairs)
+
+    @property
+    def df(self) -> float:
+        return self.design.df if self.design else self.n - 1.0
 
     @property
     def repaired(self) -> bool:
@@ -68,9 +95,13 @@ class MixedCorrelation(Result):
 
     def quantities(self, level: float = 0.95) -> list[Quantity]:
         names = (pair_estimand(*each) for each in combinations(self.matrix.columns, 2))
+        fits = self.fits
+        numbers = np.column_stack([fits.values, fits.errors, fits.intervals(level)]).tolist()
         return [
-            Quantity(name, pair.fit.value, pair.fit.se, *pair.interval(level), pair.fit.status)
-            for name, pair in zip(names, self.fits, strict=True)
+            Quantity(name, value, se, lower, upper, STATUSES[status])
+            for name, (value, se, lower, upper), status in zip(
+                names, numbers, fits.statuses.tolist(), strict=True
+            )
         ]
 
     def _headline(self) -> str:
@@ -84,7 +115,7 @@ class MixedCorrelation(Result):
             f"Took as {kind}: {', '.join(map(str, names.index))}."
             for kind, names in self.types.groupby(self.types)
         ]
-        lines += self._coding_notes()
+        lines += [*self._coding_notes(), *(self.design.notes if self.design else ())]
         if self.dropped:
             fewest = self.n - self.pairs["n"].max()
             lines.append(f"Each pair dropped {fewest:,} to {self.dropped:,} rows with a gap.")
@@ -107,7 +138,7 @@ def _variable(
 ) -> Variable:
     if column.name in ordinal:
         return Variable(column, ordinal_levels(column), True)
-    levels = sort_levels(column.values)
+    levels = levels_of(column)
     if column.name in continuous:
         return Variable(column, levels, False, scored=True)
     tied = levels.size <= min(MOST_ORDINAL_LEVELS, max(2, levels.starts[-1] // 2))
@@ -116,37 +147,17 @@ def _variable(
     return Variable(column, levels, False)
 
 
-def _warn_of_informative_gaps(variables: Sequence[Variable]) -> None:
-    """A pair's complete rows are a fair sample only if no column foretells another's gaps."""
-    gappy = [each for each in variables if each.column.gaps]
-    gaps = np.array([each.levels.codes < 0 for each in gappy], np.float32)
-    for variable in variables if gappy else ():
-        scores = variable.normal_scores
-        seen = ~np.isnan(scores)
-        standard = np.where(seen, (scores - scores[seen].mean()) / scores[seen].std(), 0)
-        totals, counts = np.array([standard, seen], np.float32) @ gaps.T
-        z = np.abs(totals) / np.sqrt((counts * (1 - counts / seen.sum())).clip(_LEAST_GAPS))
-        if z.max() > _BEYOND_CHANCE:
-            warnings.warn(
-                f"the gaps in {gappy[z.argmax()].column.name!r} depend on "
-                f"{variable.column.name!r}, which biases pairwise estimates; "
-                "rank_likelihood allows for that",
-                stacklevel=3,
-            )
-            return
-
-
-def _symmetric(values: Sequence[float], diagonal: float, p: int) -> Floats:
-    matrix, (rows, cols) = np.full((p, p), diagonal), np.triu_indices(p, 1)
-    matrix[rows, cols] = matrix[cols, rows] = values
+def _symmetric(values: Floats, diagonal: float, first: Integers, second: Integers) -> Floats:
+    matrix = np.full((second[-1] + 1,) * 2, diagonal)
+    matrix[first, second] = matrix[second, first] = values
     return matrix
 
 
-def _repaired(pairwise: Floats, fits: Sequence[Pair]) -> Floats:
+def _repaired(pairwise: Floats, fits: PairFits, first: Integers, second: Integers) -> Floats:
     """Each pair resists by its precision, which on the boundary only its interval can tell."""
-    widths = np.array([np.ptp(pair.interval(0.95)) for pair in fits])
-    weights = np.nan_to_num(widths, nan=2).clip(1e-6) ** -2
-    return nearest_correlation(pairwise, _symmetric(weights, np.median(weights), len(pairwise)))
+    lower, upper = fits.intervals(0.95).T
+    weights = np.nan_to_num(upper - lower, nan=2).clip(1e-6) ** -2
+    return nearest_correlation(pairwise, _symmetric(weights, np.median(weights), first, second))
 
 
 def mixed_correlation(
@@ -156,6 +167,9 @@ def mixed_correlation(
     ordinal: Any = (),
     continuous: Any = (),
     order: Order | None = None,
+    weights: Any = None,
+    strata: Any = None,
+    clusters: Any = None,
 ) -> MixedCorrelation:
     """The correlations of a Gaussian copula, each from its pair's complete rows.
 
@@ -172,6 +186,9 @@ def mixed_correlation(
         column named as continuous, tied values share one score.
     order : mapping or list, optional
         Maps columns to their levels, lowest first. One list serves each column that it fits.
+    weights, strata, clusters : column name, array, list or Series, optional
+        A survey design, as for `polychoric`. A column that is named here is not correlated. The
+        margins are weighted too, and each pair's complete rows are a domain of the whole design.
 
     Returns
     -------
@@ -187,35 +204,37 @@ def mixed_correlation(
     >>> skewed = cl.sample("normal", 5000, rho=0.6, margins=("cauchy", "poisson"), seed=1)
     >>> round(float(cl.mixed_correlation(skewed).matrix.loc[0, 1]), 1)
     0.6
+    >>> table = {"a": skewed[:, 0], "b": skewed[:, 1], "school": [k // 100 for k in range(5000)]}
+    >>> fit = cl.mixed_correlation(table, clusters="school")
+    >>> fit.matrix.shape, fit.df
+    ((2, 2), 49.0)
     """
     check_choice("margins", margins, MARGINS)
-    frame, columns = as_table(table, order)
+    names, columns, design = sampled_table(table, order, stated(weights, strata, clusters))
     check_count("the number of columns", len(columns), most=MAX_COLUMNS)
     require_overlap(columns)
     ordinal, continuous = (
         list(each) if pd.api.types.is_list_like(each) else [each] for each in (ordinal, continuous)
     )
     for name in (*ordinal, *continuous):
-        if name not in frame.columns or (name in ordinal and name in continuous):
+        if name not in names or (name in ordinal and name in continuous):
             raise ValueError(f"{name!r} must be a column, and either ordinal or continuous")
     variables = [_variable(column, ordinal, continuous) for column in columns]
-    _warn_of_informative_gaps(variables)
-    fits = [fit_pair(*pair, margins) for pair in combinations(variables, 2)]
-    pairwise = _symmetric([pair.fit.value for pair in fits], 1.0, len(columns))
-    matrix = pairwise if is_definite(pairwise) else _repaired(pairwise, fits)
+    warn_of_informative_gaps(variables, design)
+    first, second = np.triu_indices(len(columns), 1)
+    fits = fit_pairs(variables, first, second, margins, design)
+    pairwise = _symmetric(fits.values, 1.0, first, second)
+    matrix = pairwise if is_definite(pairwise) else _repaired(pairwise, fits, first, second)
     described = describe_columns(columns, [each.levels for each in variables])
     described.insert(0, "type", ["ordinal" if each.ordinal else "continuous" for each in variables])
-    records = [
-        (*names, pair.method, pair.fit.value, pair.fit.se, pair.n, pair.fit.status)
-        for names, pair in zip(combinations(frame.columns, 2), fits, strict=True)
-    ]
     return MixedCorrelation(
-        matrix=pd.DataFrame(matrix, index=frame.columns, columns=frame.columns),
-        pairs=pd.DataFrame(records, columns=["row", "col", "method", "value", "se", "n", "status"]),
+        matrix=pd.DataFrame(matrix, index=names, columns=names),
         columns=described,
         repair=float(np.abs(matrix - pairwise).max()),
-        n=len(frame),
-        dropped=len(frame) - min(pair.n for pair in fits),
+        n=len(columns[0].values),
+        dropped=len(columns[0].values) - int(fits.sizes.min()),
         codings=codings(columns),
         fits=fits,
+        margins=margins,
+        design=design.summary if design else None,
     )

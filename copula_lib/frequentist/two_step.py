@@ -8,14 +8,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammainccinv
 
+from copula_lib.frequentist.cell_likelihood import along_rho, first_guess
 from copula_lib.frequentist.influence import influence_values
-from copula_lib.frequentist.latent_cells import Cells, along_rho, first_guess
+from copula_lib.frequentist.latent_cells import Cells
 from copula_lib.numerics.jit import kernel, step
 from copula_lib.numerics.optimise import MAX_STEPS, bisect, bracketed_step
 from copula_lib.result import Status
 
 _REACH = 12.0  # in atanh(rho); 1 - |rho| is then 1e-10
-_STATUSES: tuple[Status, ...] = ("unconverged", "ok", "boundary")
+STATUSES: tuple[Status, ...] = ("unconverged", "ok", "boundary")
 _bracketed_step = step(bracketed_step)
 
 
@@ -28,10 +29,12 @@ class TwoStep(NamedTuple):
     inner_end: Callable[[float], float] | None = (
         None  # there, the interval's other end by its level
     )
+    widening: float = 1.0  # of the standard error in the interval, under a design
+    df: float = math.inf  # of the interval's t distribution
 
 
 @kernel
-def _solve(cells: Cells, standardised: bool) -> tuple[float, float, int, float]:
+def solve(cells: Cells, standardised: bool) -> tuple[float, float, int, float]:
     """rho, its standard error, the index of its status, and the log likelihood.
 
     The score has mean zero given either variable, so it is uncorrelated with the margins' effect,
@@ -84,7 +87,7 @@ def _inner_end(cells: Cells, sign: float, level: float) -> float:
     can be absorbed by moving it, which makes that (1 + d) exp(-d).
     """
     if cells.moments[0]:  # the likelihood of points has no finite peak
-        return inner_end_of_ranking(int(cells.moments[0]), sign, level)
+        return inner_end_of_ranking(round(cells.moments[0]), sign, level)
     return fallen_by(cells, sign, gammainccinv(2 if cells.strips.size else 1, 1 - level))
 
 
@@ -100,7 +103,7 @@ def on_boundary(cells: Cells, sign: float) -> TwoStep:
 
 def two_step(cells: Cells, standardised: bool = False) -> TwoStep:
     """With `standardised`, the first variable's points come from its mean and sd."""
-    rho, se, status, log_likelihood = _solve(cells, standardised)
-    if _STATUSES[status] == "boundary":
+    rho, se, status, log_likelihood = solve(cells, standardised)
+    if STATUSES[status] == "boundary":
         return on_boundary(cells, rho)
-    return TwoStep(rho, se, _STATUSES[status], log_likelihood)
+    return TwoStep(rho, se, STATUSES[status], log_likelihood)
