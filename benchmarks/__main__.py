@@ -23,7 +23,8 @@ OTHERS = (
     "reading",
     "accuracy",
     "calibration",
-    "coverage",
+    "designs",
+    "adjustment",
 )
 
 

@@ -1,6 +1,5 @@
-"""Survey designs: the time of a weighted fit beside wCorr's, and how often intervals cover."""
+"""Coverage of the pairwise estimators' intervals under weights, strata and clusters."""
 
-import math
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -11,8 +10,7 @@ import numpy as np
 from scipy.special import expit, ndtri
 
 import copula_lib as cl
-from benchmarks.peers import Skipped, in_r
-from benchmarks.timing import duration, median_seconds, rounded
+from benchmarks.timing import verdict
 
 Rows = Iterator[list[str]]
 _RUNS = 2000  # for a Monte Carlo error of half a point
@@ -110,41 +108,10 @@ def coverage(survey: Survey, runs: int, seed: int = 1) -> dict[str, float]:
     return {name: float(np.mean(each)) for name, each in hits.items()}
 
 
-def intervals() -> Rows:
-    error = math.sqrt(0.95 * 0.05 / _RUNS)
-    for name, survey in SURVEYS.items():
-        shares = coverage(survey, _RUNS)
-        met = all(0.92 <= share <= 0.98 for share in shares.values())
-        yield [
-            f"Coverage: {name}",
-            "; ".join(f"{estimator} {share:.1%}" for estimator, share in shares.items()),
-            f"{_RUNS:,} samples, Monte Carlo error {error:.1%}",
-            "92% to 98%" + " **missed**" * (not met),
-        ]
-
-
-def speed() -> Rows:
-    """wCorr gives the estimate alone, and ours comes with its standard errors."""
-    for rows in (1000, 5000):
-        z, design = Survey(rows, spread=0.7).draw(np.random.default_rng(rows))
-        x, y = np.digitize(z, [-1, -0.3, 0.3, 1]) + 1
-        for method in ("two-step", "ml"):
-            peer, theirs, answer = in_r(f"wCorr:{method}", {"x": x, "y": y, **design})
-            ours, fit = median_seconds(partial(cl.polychoric, x, y, method, **design))
-            if not abs(fit.value - answer.item()) < 1e-4:  # the tolerance of wCorr's optimiser
-                raise RuntimeError(f"wCorr gives {answer.item()}, and we give {fit.value}")
-            yield [
-                f"Weighted polychoric, {method}, 5 x 5 levels, {rows:,} rows",
-                duration(ours),
-                f"{peer}, {duration(theirs)}: {rounded(theirs / ours)}x",
-                "50x" + " **missed**" * (theirs < 50 * ours),
-            ]
-
-
 def run(folder: Path, only: str) -> Rows:
-    yield ["Work", "Ours", "Beside", "Target"]
-    for case in (speed, intervals):
-        try:
-            yield from case() if only in case.__name__ else ()
-        except Skipped as peer:
-            yield [case.__name__, "", f"skipped: {peer} is not installed", ""]
+    yield ["Design", "Lowest coverage", "Highest", "Target"]
+    for name, survey in SURVEYS.items():
+        if only in name:
+            shares = coverage(survey, _RUNS).values()
+            met = min(shares) >= 0.92 and max(shares) <= 0.98
+            yield [name, f"{min(shares):.1%}", f"{max(shares):.1%}", verdict("92% to 98%", met)]

@@ -1,9 +1,5 @@
-"""Whole matrices by `mixed_correlation`: beside compiled peers, and beside an earlier commit."""
+"""Polychoric matrices by `mixed_correlation`, beside the compiled peers."""
 
-import os
-import subprocess
-import sys
-import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -13,21 +9,11 @@ import pandas as pd
 
 import copula_lib as cl
 from benchmarks.peers import Skipped, in_r
-from benchmarks.timing import duration, median_seconds, mixed_table, rounded
+from benchmarks.timing import duration, median_seconds, rounded, verdict
 
 Rows = Iterator[list[str]]
-_EARLIER = "adbe47e"
 _TURNS = 5  # each side keeps its best, so that a busy spell on the machine hurts neither
 _AGREEMENT = 1e-3  # the peers stop their searches, and approximate the normal CDF, about here
-# It runs under either commit, so it takes nothing from the benchmarks. The small table compiles.
-_TIMER = """
-import sys, time, pandas, copula_lib
-table = pandas.read_pickle(sys.argv[1])
-copula_lib.mixed_correlation(table.iloc[:, :150])
-began = time.process_time()
-copula_lib.mixed_correlation(table)
-print(time.process_time() - began)
-"""
 
 
 def questionnaire(n: int, p: int) -> pd.DataFrame:
@@ -42,12 +28,13 @@ def questionnaire(n: int, p: int) -> pd.DataFrame:
     return pd.DataFrame(items)
 
 
-def polychoric() -> Rows:
+def run(folder: Path, only: str) -> Rows:
     """The peers give estimates alone. Of EGAnet, only the C kernel is timed."""
+    yield ["Work", "Ours", "Beside", "Target"]
     for n, p in ((2436, 25), (20_000, 60)):
         table = questionnaire(n, p)
         work = f"Polychoric matrix, {n:,} x {p}"
-        for package in ("Turbofuns", "EGAnet"):
+        for package in ("Turbofuns", "EGAnet") if only in work else ():
             ours = theirs = np.inf
             try:
                 for _ in range(_TURNS):
@@ -63,37 +50,5 @@ def polychoric() -> Rows:
                 work,
                 duration(ours),
                 f"{peer}, {duration(theirs)}: {rounded(theirs / ours)}x",
-                "2x" + " **missed**" * (theirs < 2 * ours),
+                verdict("2x", theirs >= 2 * ours),
             ]
-
-
-def _processor_seconds(source: Path | str, table: Path) -> float:
-    command = [sys.executable, "-c", _TIMER, str(table)]
-    environment = os.environ | {"PYTHONPATH": str(source)}
-    return float(subprocess.check_output(command, cwd=source, env=environment))
-
-
-def wide() -> Rows:
-    root, work = Path(cl.__file__).parents[1], "Mixed matrix, 300 x 1,000, with its repair"
-    with tempfile.TemporaryDirectory() as folder:
-        mixed_table(300, 1000).to_pickle(table := Path(folder, "table.pickle"))
-        ours = _processor_seconds(root, table)
-        try:
-            archive = subprocess.check_output(["git", "archive", _EARLIER, "copula_lib"], cwd=root)
-        except (OSError, subprocess.CalledProcessError):
-            yield [work, duration(ours), f"skipped: commit {_EARLIER} is not at hand", ""]
-            return
-        subprocess.run(["tar", "x"], input=archive, cwd=folder, check=True)
-        theirs = _processor_seconds(folder, table)
-    yield [
-        work,
-        duration(ours),
-        f"commit {_EARLIER}, {duration(theirs)}: {rounded(theirs / ours)}x",
-        "15x" + " **missed**" * (theirs < 15 * ours),
-    ]
-
-
-def run(folder: Path, only: str) -> Rows:
-    yield ["Work", "Ours", "Beside", "Target"]
-    for case in (polychoric, wide):
-        yield from case() if only in case.__name__ else ()

@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 import copula_lib as cl
+from benchmarks.models import factor_table
 from benchmarks.timing import curve_sample, duration, mixed_table, process_cost
 
 Work = Callable[[], Any]
@@ -34,6 +35,27 @@ def converged_fit(n: int, p: int) -> Work:
 
 def of_posterior(n: int, ask: Callable[[Any], Any]) -> Work:
     return partial(ask, cl.rank_likelihood(mixed_table(n, 7), seed=1))
+
+
+def surveyed(n: int) -> pd.DataFrame:
+    rng = np.random.default_rng(n)
+    return mixed_table(n, 7).assign(
+        region=rng.choice(list("NESW"), n), cluster=np.arange(n) // 20, weight=rng.lognormal(size=n)
+    )
+
+
+def adjusted(n: int) -> Work:
+    roles = {"covariates": ["region", "weight"], "clusters": "cluster"}
+    return partial(cl.rank_likelihood, surveyed(n), seed=1, threads=2, **roles)
+
+
+def weighted(n: int) -> Work:
+    table = surveyed(n).drop(columns="region")
+    return partial(cl.mixed_correlation, table, weights="weight", clusters="cluster")
+
+
+def pooled(p: int) -> Work:
+    return partial(cl.pool, [cl.mixed_correlation(mixed_table(200 + k, p)) for k in range(20)])
 
 
 def curve(n: int, **options: Any) -> Work:
@@ -82,6 +104,36 @@ def figures(p: int) -> Work:
 OPERATIONS: dict[str, tuple[str, int, Callable[[int], Work]]] = {
     "Rank likelihood, 10 columns (2 threads)": ("rows", 10_000, partial(converged_fit, p=10)),
     "Rank likelihood, 2,000 rows (2 threads)": ("columns", 10, partial(converged_fit, 2000)),
+    "With covariates and clusters (2 threads)": ("rows", 2000, adjusted),
+    "Prediction after them": (
+        "rows",
+        2000,
+        lambda n: partial(adjusted(n)().predict, 10_000, {"v1": 1, "region": "N"}),
+    ),
+    "Three factors, 500 rows (2 threads)": (
+        "columns",
+        30,
+        lambda p: partial(
+            cl.rank_likelihood, factor_table(500, p, 3), factors=3, seed=1, threads=2
+        ),
+    ),
+    "Sparse graph, 10 columns (2 threads)": (
+        "rows",
+        1000,
+        lambda n: partial(cl.rank_likelihood, mixed_table(n, 10), sparse=True, seed=1, threads=2),
+    ),
+    "Weighted, clustered matrix": ("rows", 10_000, weighted),
+    "Pooling 20 matrices": ("columns", 10, pooled),
+    "Curve by region": (
+        "rows",
+        10_000,
+        lambda n: partial(
+            cl.conditional_dependence,
+            *(table := surveyed(n))[["v0", "v2"]].T.to_numpy(),
+            table[["region", "weight"]],
+            seed=1,
+        ),
+    ),
     "Five imputations, 7 columns": (
         "rows",
         1000,
@@ -145,6 +197,7 @@ def _commands(folder: Path) -> Iterator[list[str]]:
     for name, arguments in [
         ("`fit`, 3 columns (2 threads)", ["fit", *three]),
         ("`fit --method mixed`", ["fit", "--method", "mixed"]),
+        ("`copula`", ["copula", "--x", "INC", "--y", "DEG"]),
         ("`conditional`", ["conditional", "--x", "INC", "--y", "DEG", "--given", "AGE"]),
         ("`impute -m 1`, 3 columns (2 threads)", ["impute", "-m", "1", *three]),
     ]:

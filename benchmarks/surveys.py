@@ -1,4 +1,4 @@
-"""The rank likelihood on survey data: the cost of covariates, and imputation."""
+"""Speed on survey data: weights, the cost of covariates, and imputation."""
 
 import warnings
 from collections.abc import Iterator
@@ -10,11 +10,30 @@ import numpy as np
 import pandas as pd
 
 import copula_lib as cl
+from benchmarks.designs import Survey
 from benchmarks.peers import Skipped, in_r
 from benchmarks.timing import duration, median_seconds, mixed_table, rounded, verdict
 
 Rows = Iterator[list[str]]
 _IMPUTATIONS = 20
+
+
+def weights() -> Rows:
+    """wCorr gives the estimate alone, and ours comes with its standard errors."""
+    for rows in (1000, 5000):
+        z, design = Survey(rows, spread=0.7).draw(np.random.default_rng(rows))
+        x, y = np.digitize(z, [-1, -0.3, 0.3, 1]) + 1
+        for method in ("two-step", "ml"):
+            peer, theirs, answer = in_r(f"wCorr:{method}", {"x": x, "y": y, **design})
+            ours, fit = median_seconds(partial(cl.polychoric, x, y, method, **design))
+            if not abs(fit.value - answer.item()) < 1e-4:  # the tolerance of wCorr's optimiser
+                raise RuntimeError(f"wCorr gives {answer.item()}, and we give {fit.value}")
+            yield [
+                f"Weighted polychoric, {method}, 5 x 5 levels, {rows:,} rows",
+                duration(ours),
+                f"{peer}, {duration(theirs)}: {rounded(theirs / ours)}x",
+                verdict("50x", theirs >= 50 * ours),
+            ]
 
 
 def _scan_seconds(table: pd.DataFrame, **options: Any) -> float:
@@ -65,7 +84,7 @@ def imputation() -> Rows:
 
 def run(folder: Path, only: str) -> Rows:
     yield ["Work", "Ours", "Beside", "Target"]
-    for case in (scans, imputation):
+    for case in (weights, scans, imputation):
         try:
             yield from case() if only in case.__name__ else ()
         except Skipped as peer:

@@ -18,6 +18,7 @@ PAGES = [
     "docs/library.md",
     "docs/survey.md",
     "docs/models.md",
+    "docs/weights.md",
     "docs/conditional.md",
     "docs/averaged.md",
 ]
@@ -47,9 +48,12 @@ def test_the_python_in_the_docs_runs(page, tmp_path, monkeypatch):
     exec("\n".join(blocks(page, "python")), {})
 
 
-def test_the_readmes_commands_run(tmp_path):
-    lines = "".join(blocks("README.md", "sh")).splitlines()
-    commands = [line for line in lines if line.startswith("copula-lib")]
+@pytest.mark.parametrize("page", ["README.md", "docs/weights.md"])
+def test_the_commands_in_the_docs_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec(blocks(page, "python")[0], {})  # which may write the file that they read
+    lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
+    commands = [line for line in lines if line.startswith(("copula-lib", "for "))]
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     assert commands
     for command in commands:

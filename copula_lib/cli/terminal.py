@@ -15,7 +15,6 @@ from copula_lib.ranks.columns import as_column
 from copula_lib.tables.assembly import Request, as_they_stand, find_column, held, typed_table
 from copula_lib.tables.cells import MEND, parse_text
 from copula_lib.tables.formats import opened, shown_name
-from copula_lib.tables.grids import Grid
 from copula_lib.tables.text import CellError
 from copula_lib.tables.writing import csv_text
 
@@ -52,25 +51,26 @@ def roles_in(table: Iterable[Any], given: dict[str, Any]) -> dict[str, list[str]
     }
 
 
-def _typed(
-    grid: Grid,
-    file: Path,
-    columns: Sequence[str] | None,
-    given: dict[str, Any],
-    covariates: Sequence[str] = (),
-) -> pd.DataFrame:
-    """Read the columns and those that have a role, and say how each was taken."""
-    aside = [name for names in roles_in(grid.names, given).values() for name in names]
-    options = request_options(given)
-    for name in {find_column(name, grid.names) for name in options["exclude"]} & set(aside):
+def _request(names: Sequence[str], columns: Sequence[str] | None, given: dict[str, Any]) -> Request:
+    """The columns with a role are read too, whichever are chosen."""
+    aside, options = _with_a_role(names, given), request_options(given)
+    for name in {find_column(name, names) for name in options["exclude"]} & set(aside):
         raise ValueError(f"column {name!r} is both used and excluded")
     if columns is not None:
-        columns = [find_column(name, grid.names) for name in columns]
+        columns = [find_column(name, names) for name in columns]
         columns += [name for name in dict.fromkeys(aside) if name not in columns]
-    table = typed_table(grid, Request(columns, **options))
-    aside += [find_column(name, table) for name in covariates]
+    return Request(columns, **options)
+
+
+def _with_a_role(table: Iterable[Any], given: dict[str, Any]) -> list[str]:
+    return [name for names in roles_in(table, given).values() for name in names]
+
+
+def _described(table: pd.DataFrame, file: Path, needing_no_order: Sequence[str]) -> pd.DataFrame:
+    """Say how each column was taken."""
     lines = [
-        f"  {name}: {_description(series, name not in aside)}; {series.isna().sum():,} missing"
+        f"  {name}: {_description(series, name not in needing_no_order)}; "
+        f"{series.isna().sum():,} missing"
         for name, series in table.items()
     ]
     note("\n".join([f"Read {len(table):,} rows from {shown_name(file)}:", *lines]))
@@ -82,7 +82,9 @@ def read(
 ) -> pd.DataFrame:
     """The table that a command's parameters ask for. A curve's `covariates` need no order."""
     with opened(file, **format_options(given)) as grid:
-        return _typed(grid, file, columns, given, covariates)
+        table = typed_table(grid, _request(grid.names, columns, given))
+    covariates = [find_column(name, table) for name in covariates]
+    return _described(table, file, covariates + _with_a_role(table, given))
 
 
 def read_with_copy(
@@ -91,7 +93,9 @@ def read_with_copy(
     """That table, and all the file's cells as they stand, from one pass over the file."""
     with opened(file, **format_options(given)) as grid:
         grid = held(grid)
-        return _typed(grid, file, columns, given), as_they_stand(grid, range(len(grid.names)))
+        table = typed_table(grid, _request(grid.names, columns, given))
+        whole = as_they_stand(grid, range(len(grid.names)))
+    return _described(table, file, _with_a_role(table, given)), whole
 
 
 def points_of(covariate: pd.Series, at: Sequence[str], date_order: str | None) -> list[Any]:

@@ -114,8 +114,8 @@ def diagnose(draws: Floats) -> tuple[Floats, Floats, Floats]:
     ascending, count = flat.argsort(axis=1), flat.shape[1]
     table = ndtri((np.arange(2, 2 * count + 1) / 2 - 0.375) / (count + 0.25))  # Blom's scores
     bulk, folded = (
-        _variances(_mid_scores(*each, table).reshape(halves.shape))
-        for each in ((flat, ascending), _fold(flat, ascending))
+        _variances(_mid_scores(values, order, table).reshape(halves.shape))
+        for values, order in ((flat, ascending), _fold(flat, ascending))
     )
     ranks = [int(share * (count - 1)) for share in (0.05, 0.95)]
     low, high = np.take_along_axis(flat, ascending[:, ranks], axis=1).T[:, :, None, None]

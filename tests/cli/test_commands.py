@@ -265,3 +265,80 @@ def test_simulate_rotates_and_conditional_tests_constancy(run):
     assert pd.read_csv(io.StringIO(out)).to_numpy() == pytest.approx(expected)
     notes = run("conditional", PRESSURE, "--x", "bmi", "--y", "systolic", "--given", "age")[2]
     assert "Test of constant dependence: p < 0.001." in notes
+
+
+@pytest.fixture
+def people(tmp_path):
+    rng, school = np.random.default_rng(1), np.arange(600) // 20
+    x, y, z = cl.sample("normal", 600, rho=0.5, margins=["normal"] * 3, seed=1).T + school % 3
+    table = pd.DataFrame(
+        {"x": x, "y": (y > 1) * 1, "z": z, "Region": np.take([7, 10, 2], school % 3)}
+    )
+    table = table.assign(school=[f"{each:03d}" if each % 2 else f"s{each}" for each in school])
+    table.assign(w=rng.integers(1, 5, 600)).to_csv(tmp_path / "people.csv", index=False)
+    return pd.read_csv(tmp_path / "people.csv")
+
+
+def printed(run, *arguments):
+    status, out, notes = run(*arguments, "--format", "csv")
+    assert status == 0, notes
+    return pd.read_csv(io.StringIO(out))
+
+
+def test_fit_adjusts_for_coded_regions_and_schools(run, people):
+    fit = [
+        "fit",
+        "people.csv",
+        "--columns",
+        "x,y,z",
+        "--unordered",
+        "region",
+        "--clusters",
+        "school",
+    ]
+    effects = printed(run, *fit, "--seed", 1, "--show", "effects", "--given", "z", "--out", "out")
+    table = people.drop(columns="w").astype({"Region": "category"})
+    expected = cl.rank_likelihood(table, covariates="Region", clusters="school", seed=1)
+    assert effects["level"].tolist() == [7, 10] * 3
+    assert effects["mean"].tolist() == pytest.approx(expected.effects()["mean"].tolist())
+    assert len(pd.read_csv("out/partial_correlation.csv")) == 1
+    assert len(pd.read_csv("out/intraclass_correlation.csv")) == 3
+    notes = run(
+        "fit", "people.csv", "--columns", "x,y", "--method", "mixed", "--out", "out", "--force"
+    )[2]
+    assert "Left from an earlier run" in notes and "effects.csv" in notes
+
+
+def test_a_design_and_pooling_give_the_librarys_numbers(run, people):
+    design = {"weights": "w", "strata": "Region", "clusters": "school"}
+    flags = [each for role, name in design.items() for each in (f"--{role}", name)]
+    halves = [people[k::2] for k in range(2)]
+    for k, half in enumerate(halves):
+        half.to_csv("half.csv", index=False)
+        tidy = printed(run, "fit", "half.csv", "--method", "mixed", "--show", "tidy", *flags)
+        tidy.to_csv(f"{k}.csv", index=False)
+    expected = cl.pool(cl.mixed_correlation(half, **design) for half in halves).tidy()
+    pd.testing.assert_frame_equal(printed(run, "pool", "0.csv", "1.csv"), expected)
+
+
+def test_a_curve_takes_coded_regions(run, people):
+    pair = ["conditional", "people.csv", "--x", "x", "--y", "z", "--seed", 1]
+    curve = printed(run, *pair, "--given", "Region", "--unordered", "Region")
+    assert curve["Region"].tolist() == [2, 7, 10] and curve["mean"].between(0.2, 0.47).all()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--weights w", "--weights needs --method mixed"),
+        ("--method mixed --covariates Region", "--covariates needs --method rank"),
+        ("--method mixed --weights x", "must not be negative"),
+        ("--method mixed --strata school --clusters school", "only one cluster"),
+        ("--show effects", "needs --covariates"),
+        ("--sparse --factors 2", "choose one"),
+        ("--covariates Region --exclude Region", "both used and excluded"),
+    ],
+)
+def test_a_design_is_never_ignored(run, people, options, message):
+    status, _, notes = run("fit", "people.csv", "--columns", "x,y,z", *options.split())
+    assert status == 1 and message in notes.splitlines()[-1]

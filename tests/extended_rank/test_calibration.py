@@ -97,7 +97,7 @@ def background_of(n, rng):
 def effects_prior(background, root, rng):
     """The rows' means; the first and last columns' coefficients and intraclass correlations."""
     p, clusters = len(root), len(background.sizes)
-    spread = np.r_[2, 2, 2, sizes(p, min(p - 1, 4), rng)][:, None]
+    spread = np.r_[2, 2, 2, sizes(100 * p, min(p - 1, 4), rng)][:, None]
     drawn = spread * rng.standard_normal((len(spread), p)) @ root.T
     coefficients, own, shared = drawn[:2], drawn[2], drawn[3:]
     effects = rng.standard_normal((clusters, len(shared))) @ shared

@@ -141,7 +141,7 @@ def _turn(
             sums.terms[j] = weights[j] * loadings[a, j]
         for b in range(len(loadings)):
             scores.strength[a, b] = dot(sums.terms, loadings[b])
-    turn_factors(variables, tightness, stream, scores)
+    turn_factors(variables, tightness, log_tightness_range(len(weights)), stream, scores)
     turn_rows(scores.turn, loadings, sums.cross)
 
 

@@ -31,6 +31,10 @@ from copula_lib.numerics.slice import slice_step
 from copula_lib.numerics.stream import normal
 from copula_lib.numerics.sums import dot
 
+# A shared factor may be this many times smaller than a model's. With few clusters, the data cannot
+# rule a small one out, and several would inflate an intraclass correlation.
+_FAINTER = 100.0
+
 
 @kernel
 def _draw_coefficients(background: Background, latents: Latents, columns: Floats, law: Law) -> None:
@@ -122,7 +126,7 @@ def _log_tightness_density(log_t: float, given: tuple[int, float]) -> float:
 def _draw_shared(background: Background, latents: Latents, columns: Floats, law: Law) -> None:
     (q, n), p, between = background.covariates.shape, len(columns), latents.between
     tightness, stream, count = latents.shared_tightness, latents.stream, len(background.sizes)
-    shared = len(tightness)
+    shared, ends = len(tightness), log_tightness_range(_FAINTER * p)
     work = new_scores(shared, shared + p, count)
     loadings, pulled = np.zeros((shared, p)), np.zeros((shared, p))
     for a in range(shared):
@@ -132,9 +136,7 @@ def _draw_shared(background: Background, latents: Latents, columns: Floats, law:
         for b in range(a + 1):
             work.strength[a, b] = work.strength[b, a] = dot(pulled[a], loadings[b])
         given, now = (p, work.strength[a, a]), np.log(tightness[a])
-        tightness[a] = np.exp(
-            slice_step(_log_tightness_density, given, now, log_tightness_range(p), stream)
-        )
+        tightness[a] = np.exp(slice_step(_log_tightness_density, given, now, ends, stream))
     _shift_shared(background, latents, columns, loadings, pulled, work.strength)
     _resplit(latents, columns, loadings, pulled, work)
     for k in range(len(between)):  # ranks do not notice a shift of a whole column
@@ -143,7 +145,7 @@ def _draw_shared(background: Background, latents: Latents, columns: Floats, law:
         for c in range(count):
             own[c] += shift
     gram(between[:shared], work.scatter)
-    turn_factors(between, tightness, stream, work)
+    turn_factors(between, tightness, ends, stream, work)
     turn_rows(work.turn, loadings, pulled)
     for a in range(shared):
         for j in range(p):

@@ -189,7 +189,13 @@ def _turn(
     for a in range(factors):
         for b in range(factors):
             scores.scatter[a, b], scores.strength[a, b] = work.scatter[a, b], precision[a, b]
-    turn_factors(variables, parameters.tightness, stream, scores)
+    turn_factors(
+        variables,
+        parameters.tightness,
+        log_tightness_range(len(precision) - factors),
+        stream,
+        scores,
+    )
     turn_rows(scores.turn, precision, scores.coupling)
     for a in range(factors):
         for b in range(factors):

@@ -137,12 +137,14 @@ def _rotate(
 
 
 @step
-def turn_factors(variables: Floats, tightness: Floats, stream: Stream, work: Scores) -> None:
+def turn_factors(
+    variables: Floats, tightness: Floats, ends: tuple[float, float], stream: Stream, work: Scores
+) -> None:
     """Rotate, shear and stretch the scores, and undo that in the loadings, so that the fit stays.
 
     Many columns pin the scores to the loadings, and only these moves let the scores' own
     covariance, and so the correlations, vary as they should. The caller sets `scatter` and
-    `strength`, and applies `turn` to the loadings.
+    `strength`, and applies `turn` to the loadings. `ends` bound each log tightness.
     """
     scatter, strength, turn = work.scatter, work.strength, work.turn
     factors, n = work.whitened.shape
@@ -157,10 +159,9 @@ def turn_factors(variables: Floats, tightness: Floats, stream: Stream, work: Sco
                 curve = scatter[b, b] + tightness[b] * strength[a, a]
                 pull = tightness[b] * strength[a, b] - scatter[a, b]
                 _shear(variables, a, b, pull / curve + normal(stream) / np.sqrt(curve), work)
-    low, high = log_tightness_range(len(variables) - factors)
     for a in range(factors):  # the size follows the loadings, so only its range can object
         square = chi_square(stream, n) / scatter[a, a]
-        if low < np.log(tightness[a] * square) < high:
+        if ends[0] < np.log(tightness[a] * square) < ends[1]:
             tightness[a] *= square
             multiply(variables[a], np.sqrt(square))
             multiply(turn[a], 1.0 / np.sqrt(square))

@@ -16,7 +16,7 @@ _REPLICATES = 300
 _COVERAGE = (0.92, 0.98)
 
 
-class Survey(NamedTuple):
+class Population(NamedTuple):
     """Five mixed columns. Regions shift them all one way, and clusters' effects are correlated."""
 
     n: int
@@ -43,12 +43,13 @@ class Survey(NamedTuple):
         return table.mask(rng.random(z.shape) < 0.1).assign(**extra), truths
 
 
-SURVEYS = {
-    "5 confounding regions, 500 rows": Survey(500, regions=5),
-    "12 regions, 150 rows": Survey(150, regions=12),
-    "25 clusters of 20": Survey(500, clusters=25),
-    "8 clusters of 40, intraclass correlation 0.05": Survey(320, clusters=8, icc=0.05),
-    "100 clusters of 3, 0.5; and 4 regions": Survey(300, 4, 100, 0.5),
+POPULATIONS = {
+    "5 confounding regions, 500 rows": Population(500, regions=5),
+    "12 regions, 150 rows": Population(150, regions=12),
+    "25 clusters of 20": Population(500, clusters=25),
+    "8 clusters of 40, intraclass correlation 0.05": Population(320, clusters=8, icc=0.05),
+    "12 clusters of 25, 0.1": Population(300, clusters=12, icc=0.1),
+    "100 clusters of 3, 0.5; and 4 regions": Population(300, 4, 100, 0.5),
 }
 
 
@@ -60,14 +61,14 @@ def _covered(posterior: Any, name: str, truth: Any) -> float:
 def run(folder: Path, only: str) -> Rows:
     yield ["Data", "Coverage", "Beside", "Target"]
     quick = partial(cl.rank_likelihood, chains=1, ess=150, rhat=1.05, progress=False)
-    for label, survey in SURVEYS.items():
+    for label, population in POPULATIONS.items():
         if only not in label:
             continue
-        rng, records = np.random.default_rng(survey.n), []
+        rng, records = np.random.default_rng(population.n), []
         for _ in range(_REPLICATES):
-            table, truths = survey.draw(rng)
+            table, truths = population.draw(rng)
             roles = {"covariates": table.columns[5:].drop("cluster", errors="ignore").tolist()}
-            fit = quick(table, seed=rng, clusters=["cluster"] * bool(survey.clusters), **roles)
+            fit = quick(table, seed=rng, clusters=["cluster"] * bool(population.clusters), **roles)
             ignoring = _covered(
                 quick(table.iloc[:, :5], seed=rng), "correlation", truths["correlation"]
             )
