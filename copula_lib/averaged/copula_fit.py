@@ -13,9 +13,9 @@ from scipy.special import gammainccinv
 
 from copula_lib.averaged.goodness import bootstrap_test, replicate
 from copula_lib.averaged.maxima import maximum
-from copula_lib.averaged.measures import MEASURES, Slices, posterior_of
 from copula_lib.averaged.member import Candidate
 from copula_lib.averaged.mixture import Mixture
+from copula_lib.averaged.slices import MEASURES, Slices, posterior_of
 from copula_lib.frequentist.estimate import FitTest
 from copula_lib.frequentist.tied_rows import TiedRows
 from copula_lib.numerics.arrays import Floats, Seed

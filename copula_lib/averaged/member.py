@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from copula_lib.averaged.quadrature import first_nodes, merged, missing_nodes, sliced
+from copula_lib.averaged.strength_integral import first_nodes, merged, missing_nodes, sliced
 from copula_lib.families.base import Family
 from copula_lib.families.registry import FAMILIES
 from copula_lib.frequentist.strength import REACH

@@ -12,11 +12,11 @@ import pyarrow as pa
 
 from copula_lib.cli.options import format_options, request_options, roles
 from copula_lib.ranks.columns import as_column
-from copula_lib.tables.assembly import Request, as_they_stand, find_column, held, typed_table
-from copula_lib.tables.cells import MEND, parse_text
+from copula_lib.tables.assembly import TableOptions, as_they_stand, find_column, held, typed_table
+from copula_lib.tables.cell_text import CellError
+from copula_lib.tables.column_builder import MEND, parse_text
+from copula_lib.tables.contents import FileContents
 from copula_lib.tables.formats import opened, shown_name
-from copula_lib.tables.grids import Grid
-from copula_lib.tables.text import CellError
 from copula_lib.tables.writing import csv_text
 
 
@@ -53,7 +53,7 @@ def roles_in(table: Iterable[Any], given: dict[str, Any]) -> dict[str, list[str]
 
 
 def _typed(
-    grid: Grid,
+    grid: FileContents,
     file: Path,
     columns: Sequence[str] | None,
     given: dict[str, Any],
@@ -67,7 +67,7 @@ def _typed(
     if columns is not None:
         columns = [find_column(name, grid.names) for name in columns]
         columns += [name for name in dict.fromkeys(aside) if name not in columns]
-    table = typed_table(grid, Request(columns, **options))
+    table = typed_table(grid, TableOptions(columns, **options))
     aside += [find_column(name, table) for name in covariates]
     lines = [
         f"  {name}: {_description(series, name not in aside)}; {series.isna().sum():,} missing"

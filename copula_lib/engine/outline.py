@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
-Chain = tuple[str, ...]  # a dotted name, such as ("cl", "plots", "curve")
+DottedName = tuple[str, ...]  # a dotted name, such as ("cl", "plots", "curve")
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _NEVER_RUN = ("TYPE_CHECKING", "typing.TYPE_CHECKING", "__name__ == '__main__'")
 
@@ -16,7 +16,7 @@ _NEVER_RUN = ("TYPE_CHECKING", "typing.TYPE_CHECKING", "__name__ == '__main__'")
 @dataclass(frozen=True)
 class Imported:
     level: int  # leading dots
-    chain: Chain
+    dotted: DottedName
 
 
 class _Bare(ast.NodeTransformer):
@@ -42,8 +42,8 @@ def _bindings(node: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, Imported
             base = tuple(node.module.split(".")) if node.module else ()
             yield alias.asname or alias.name, Imported(node.level, (*base, alias.name))
         else:
-            chain = tuple(alias.name.split("."))
-            yield alias.asname or chain[0], Imported(0, chain if alias.asname else chain[:1])
+            dotted = tuple(alias.name.split("."))
+            yield alias.asname or dotted[0], Imported(0, dotted if alias.asname else dotted[:1])
 
 
 def words_in(text: str) -> list[str]:
@@ -51,9 +51,9 @@ def words_in(text: str) -> list[str]:
     return re.findall(r"[^\W\d]\w*", text) if re.search(r"[~@]|\w\(", text) else []
 
 
-def chain_of(node: ast.AST) -> Chain:
+def dotted_name(node: ast.AST) -> DottedName:
     """The dotted name that an expression is, or nothing."""
-    if isinstance(node, ast.Attribute) and (base := chain_of(node.value)):
+    if isinstance(node, ast.Attribute) and (base := dotted_name(node.value)):
         return (*base, node.attr)
     return (node.id,) if isinstance(node, ast.Name) else ()
 
@@ -73,12 +73,12 @@ class Statement:
         return ast.unparse(self._bare)
 
     @cached_property
-    def uses(self) -> set[Chain]:
+    def uses(self) -> set[DottedName]:
         found, pending = set(), [self._bare]
         while pending:
             node = pending.pop()
-            if chain := chain_of(node):
-                found.add(chain)
+            if dotted := dotted_name(node):
+                found.add(dotted)
             else:
                 pending += ast.iter_child_nodes(node)
         return found
@@ -109,7 +109,7 @@ class Statement:
             callees += getattr(self.node, "bases", [])  # a base can see its subclasses being made
         else:
             callees = [n.func for n in ast.walk(self.node) if isinstance(n, ast.Call)]
-        return {chain[0] for each in callees if (chain := chain_of(each))}
+        return {dotted[0] for each in callees if (dotted := dotted_name(each))}
 
 
 @dataclass(eq=False)

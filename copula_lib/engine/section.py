@@ -32,7 +32,7 @@ def _distinct(values: Sequence[Any]) -> Sequence[Any]:
 
 
 # For a list that may not be empty or repeat itself, and for which one bare value will do.
-GRID = (Field(min_length=1), BeforeValidator(as_list), AfterValidator(_distinct))
+ONE_OR_MORE = (Field(min_length=1), BeforeValidator(as_list), AfterValidator(_distinct))
 
 
 class Section(BaseModel):

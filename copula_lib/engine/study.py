@@ -18,7 +18,7 @@ from pydantic import (
     model_validator,
 )
 
-from copula_lib.engine.section import GRID, Name, Section, as_list
+from copula_lib.engine.section import ONE_OR_MORE, Name, Section, as_list
 from copula_lib.engine.seeds import Json, canonical, digest
 from copula_lib.numerics.checks import check_count
 
@@ -56,7 +56,7 @@ def is_file(where: str) -> bool:
 
 File = Annotated[str, AfterValidator(_existing)]
 Function = Annotated[str, AfterValidator(_checked_function)]
-Values = Annotated[list[JsonValue], *GRID]
+Values = Annotated[list[JsonValue], *ONE_OR_MORE]
 
 
 class Measure(Section):
@@ -126,7 +126,7 @@ class Study(Section):
     grid: Annotated[list[dict[str, Values]], BeforeValidator(as_list), Field(min_length=1)]
     """Keyword arguments of the design, crossed. A list of such mappings is their union."""
     replicates: StrictInt = Field(ge=1, le=MAX_REPLICATES)
-    methods: Annotated[Sequence[Method], Field(max_length=MAX_METHODS), *GRID]
+    methods: Annotated[Sequence[Method], Field(max_length=MAX_METHODS), *ONE_OR_MORE]
     """Relative precision and paired differences are measured against the first."""
     measures: Annotated[list[Measure], BeforeValidator(as_list)] = Field(default_factory=list)
     """Further measures, each as file.py:name."""

@@ -11,7 +11,7 @@ import pandas as pd
 from copula_lib.engine import reductions
 from copula_lib.engine.answers import ABSENT, FAILED, FIELDS, STATUSES
 from copula_lib.engine.batches import Fits
-from copula_lib.engine.measures import Measured, mean_of, root_of, run_measures, scalar_measures
+from copula_lib.engine.performance import Measured, mean_of, root_of, run_measures, scalar_measures
 from copula_lib.engine.seeds import Json
 
 COLUMNS = {

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from copula_lib.engine.outline import Chain, Imported, Outline, Statement, entry, outline
+from copula_lib.engine.outline import DottedName, Imported, Outline, Statement, entry, outline
 from copula_lib.engine.seeds import digest
 
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -37,8 +37,8 @@ def users_roots() -> list[str]:
     return [str(Path(each).resolve()) for each in sys.path if is_users(Path(each))]
 
 
-def _module_file(folder: Path, chain: Chain) -> Path | None:
-    path = folder.joinpath(*chain)
+def _module_file(folder: Path, dotted: DottedName) -> Path | None:
+    path = folder.joinpath(*dotted)
     candidates = (path / "__init__.pyi", path / "__init__.py", path.with_name(f"{path.name}.py"))
     return next((each for each in candidates if each.is_file()), None)
 
@@ -53,7 +53,7 @@ class Trace:
         self.entries: dict[str, tuple[Path, Statement]] = {}
         self._statements: dict[Statement, Path] = {}
         self._bindings: set[str] = set()
-        self._reached: set[tuple[Path, Chain]] = set()
+        self._reached: set[tuple[Path, DottedName]] = set()
 
     @property
     def hash(self) -> str:
@@ -89,7 +89,7 @@ class Trace:
     def _folders(self, file: Path, imported: Imported) -> list[Path]:
         if imported.level:
             return [file.parents[imported.level - 1]]
-        if imported.chain[0] == PACKAGE.name:
+        if imported.dotted[0] == PACKAGE.name:
             return [PACKAGE.parent]
         return [] if file.is_relative_to(PACKAGE) else self.roots
 
@@ -97,49 +97,49 @@ class Trace:
         return [
             module
             for folder in self._folders(file, imported)
-            for end in range(not imported.level, len(imported.chain) + 1)
-            if (module := _module_file(folder, imported.chain[:end]))
+            for end in range(not imported.level, len(imported.dotted) + 1)
+            if (module := _module_file(folder, imported.dotted[:end]))
             and not module.is_relative_to(PACKAGE)
         ]
 
-    def _follow(self, file: Path, imported: Imported, rest: Chain) -> None:
-        chain, found = (*imported.chain, *rest), False
+    def _follow(self, file: Path, imported: Imported, rest: DottedName) -> None:
+        dotted, found = (*imported.dotted, *rest), False
         for folder in self._folders(file, imported):
-            for end in range(len(chain), -1 if imported.level else 0, -1):
-                if module := _module_file(folder, chain[:end]):
-                    self.reach(module, chain[end:])
+            for end in range(len(dotted), -1 if imported.level else 0, -1):
+                if module := _module_file(folder, dotted[:end]):
+                    self.reach(module, dotted[end:])
                     found = True
                     break
         if not found and not file.is_relative_to(PACKAGE):
-            self.packages.add(chain[0])
+            self.packages.add(dotted[0])
 
     def include(self, file: Path, statement: Statement) -> None:
         if statement in self._statements:
             return
         self._statements[statement] = file
-        for chain in statement.uses:
-            if chain[0] in _BY_COMPUTED_NAME and not file.is_relative_to(PACKAGE):
+        for dotted in statement.uses:
+            if dotted[0] in _BY_COMPUTED_NAME and not file.is_relative_to(PACKAGE):
                 self.reach(file, ())
-            self.reach(file, chain)
+            self.reach(file, dotted)
         for word in () if file.is_relative_to(PACKAGE) else statement.words:
             self.reach(file, (word,))
         for name, imported in statement.imports:
-            for rest in [chain[1:] for chain in statement.uses if chain[0] == name]:
+            for rest in [dotted[1:] for dotted in statement.uses if dotted[0] == name]:
                 self._follow(file, imported, rest)
             for module in self._users_files(file, imported):
                 self._opened(module)
 
-    def reach(self, file: Path, chain: Chain) -> None:
+    def reach(self, file: Path, dotted: DottedName) -> None:
         """Take in a dotted name of a file; with an empty one, the whole file."""
-        if (file, chain) in self._reached:
+        if (file, dotted) in self._reached:
             return
-        self._reached.add((file, chain))
+        self._reached.add((file, dotted))
         found = self._opened(file)
-        if not chain:
+        if not dotted:
             for name in [*found.definitions, *found.imports]:
                 self.reach(file, (name,))
             return
-        name = chain[0]
+        name = dotted[0]
         for statement in found.definitions.get(name, ()):
             table = getattr(statement.node, "value", None)
             if name in _REGISTRIES and file.is_relative_to(PACKAGE) and isinstance(table, ast.Dict):
@@ -148,11 +148,11 @@ class Trace:
             else:
                 self.include(file, statement)
         for imported in found.imports.get(name, ()) if name != "*" else ():
-            self._bindings.add(f"{file.name} {name} {imported.level} {imported.chain}")
-            self._follow(file, imported, chain[1:])
+            self._bindings.add(f"{file.name} {name} {imported.level} {imported.dotted}")
+            self._follow(file, imported, dotted[1:])
         for imported in found.imports.get("*", ()):
-            self._bindings.add(f"{file.name} * {imported.level} {imported.chain}")
-            self._follow(file, Imported(imported.level, imported.chain[:-1] or chain), chain)
+            self._bindings.add(f"{file.name} * {imported.level} {imported.dotted}")
+            self._follow(file, Imported(imported.level, imported.dotted[:-1] or dotted), dotted)
 
     def defines(self, file: Path, name: str) -> bool:
         found = self._opened(file)

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from copula_lib.paper.measures import TITLES
+from copula_lib.paper.measure_facts import TITLES
 from copula_lib.paper.selection import numbered, unsettled
-from copula_lib.paper.settings import FigureSpec, TableSpec
 from copula_lib.paper.source import Source
+from copula_lib.paper.specs import FigureSpec, TableSpec
 from copula_lib.paper.views import best_x
 
 _DRAWN = ("bias", "rmse", "coverage")

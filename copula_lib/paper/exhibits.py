@@ -15,16 +15,16 @@ from copula_lib.engine.manifest import read_manifest
 from copula_lib.engine.results import StudyResults
 from copula_lib.engine.seeds import Json, digest
 from copula_lib.paper import writers
-from copula_lib.paper.checks import check_selections
 from copula_lib.paper.defaults import default_figures, default_tables
 from copula_lib.paper.digits import with_error
 from copula_lib.paper.latex import latex
 from copula_lib.paper.selection import filtered, picked, varying
-from copula_lib.paper.settings import FigureSpec, Presentation, Spec, Style, TableSpec, subjects_of
 from copula_lib.paper.sheets import selections, sheet
 from copula_lib.paper.source import NotKept, Source
+from copula_lib.paper.specs import FigureSpec, Presentation, Spec, Style, TableSpec, subjects_of
+from copula_lib.paper.validation import check_selections
 from copula_lib.paper.views import views
-from copula_lib.paper.words import Words
+from copula_lib.paper.wording import Words
 from copula_lib.tables.atomic import write_text
 
 

@@ -13,7 +13,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from copula_lib.paper.selection import numbered, varying
 from copula_lib.paper.views import View
-from copula_lib.paper.words import for_matplotlib, marked
+from copula_lib.paper.wording import for_matplotlib, marked
 from copula_lib.plots.text import broken, text_height, text_width
 from copula_lib.plots.theme import blank, draw_plot, headline, legend
 

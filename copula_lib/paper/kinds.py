@@ -12,11 +12,11 @@ from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
 from copula_lib.paper.digits import with_error
 from copula_lib.paper.facets import Facets
-from copula_lib.paper.measures import IDEALS, NOMINAL
+from copula_lib.paper.measure_facts import IDEALS, NOMINAL
 from copula_lib.paper.selection import numbered, numeric
 from copula_lib.paper.source import HIGH, LOW
 from copula_lib.paper.views import View
-from copula_lib.paper.words import for_matplotlib, marked
+from copula_lib.paper.wording import for_matplotlib, marked
 from copula_lib.plots.text import broken, text_height, text_width
 from copula_lib.plots.theme import GREY, method_looks
 

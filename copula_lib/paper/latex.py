@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import product
 
 from copula_lib.paper.sheets import Sheet
-from copula_lib.paper.words import MATH, rendered
+from copula_lib.paper.wording import MATH, rendered
 from copula_lib.tables.writing import latex_text
 
 _SIZES = (9, 8)  # of the type, tried in turn

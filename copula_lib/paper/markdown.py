@@ -3,7 +3,7 @@
 import re
 
 from copula_lib.paper.sheets import Sheet
-from copula_lib.paper.words import rendered
+from copula_lib.paper.wording import rendered
 
 
 def _escaped(text: str) -> str:

@@ -9,8 +9,8 @@ from typing import Any
 from copula_lib.engine.manifest import read_manifest
 from copula_lib.engine.results import StudyResults
 from copula_lib.engine.seeds import Json
-from copula_lib.paper.settings import Presentation, level
-from copula_lib.paper.words import Words, listed, rendered
+from copula_lib.paper.specs import Presentation, grid_text
+from copula_lib.paper.wording import Words, listed, rendered
 
 _FORMATS = ("png", "svg", "pdf")  # in the order in which a browser shows them best
 
@@ -35,7 +35,7 @@ def _study(results: StudyResults, shown: Presentation) -> Iterator[tuple[str, st
     study, summary, words = results.manifest["study"], results.summary, Words(shown, results.labels)
 
     def values(key: str) -> str:
-        own = dict.fromkeys(map(level, summary[key].unique().tolist()))
+        own = dict.fromkeys(map(grid_text, summary[key].unique().tolist()))
         return listed(words.value(key, each) for each in own)
 
     yield "Design", study["description"] or study["design"]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import pandas as pd
 
-from copula_lib.paper.settings import Selection, level
+from copula_lib.paper.specs import Selection, grid_text
 
 _LONGEST_SUFFIX = 120  # characters; file systems allow 255 in all
 
@@ -49,7 +49,7 @@ def filtered(table: pd.DataFrame, spec: Selection) -> pd.DataFrame:
     for wanted, filters in ((True, spec.where), (False, spec.without)):
         for key, values in filters.items():
             own = table.get(key, pd.Series("", table.index))
-            table = table[own.isin([level(each) for each in values]) == wanted]
+            table = table[own.isin([grid_text(each) for each in values]) == wanted]
     if "estimand" not in (*spec.where, *spec.placed):
         estimands = set(table["estimand"].unique())
         members = [

@@ -8,9 +8,9 @@ import pandas as pd
 
 from copula_lib.paper.digits import LARGEST_PLAIN, MOST_DECIMALS, with_error
 from copula_lib.paper.selection import files, filtered, numbered, picked, unsettled, varying
-from copula_lib.paper.settings import TableSpec
 from copula_lib.paper.source import Source
-from copula_lib.paper.words import Words, marked, rendered
+from copula_lib.paper.specs import TableSpec
+from copula_lib.paper.wording import Words, marked, rendered
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from copula_lib.engine import reductions
 from copula_lib.engine.results import StudyResults
 from copula_lib.engine.seeds import Json
 from copula_lib.engine.summary import groups_of
-from copula_lib.paper.measures import SHARES, SHARES_OF_ESTIMATES, Z
-from copula_lib.paper.settings import level
+from copula_lib.paper.measure_facts import SHARES, SHARES_OF_ESTIMATES, Z
+from copula_lib.paper.specs import grid_text
 
 # The ends of the 95% Monte Carlo interval. No grid key can have such a name.
 LOW, HIGH = "mc low", "mc high"
@@ -56,7 +56,7 @@ class Source:
         columns = {}
         for key in self.keys:
             codes, values = pd.factorize(table[key], use_na_sentinel=False)
-            columns[key] = pd.array([level(each) for each in values.tolist()], "str")[codes]
+            columns[key] = pd.array([grid_text(each) for each in values.tolist()], "str")[codes]
         return table.assign(**columns)
 
     def _estimated(self, table: pd.DataFrame, summary: pd.DataFrame) -> np.ndarray:

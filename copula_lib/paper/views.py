@@ -14,9 +14,9 @@ from copula_lib.paper.selection import (
     unsettled,
     varying,
 )
-from copula_lib.paper.settings import FigureSpec
 from copula_lib.paper.source import Source
-from copula_lib.paper.words import Words
+from copula_lib.paper.specs import FigureSpec
+from copula_lib.paper.wording import Words
 
 _MOST_PANELS, _MOST_DOWN = 24, 30  # panels, and cells down a panel: about what a page holds
 # In font sizes: a heat map's cell, and what it needs beside the third that its labels may take.

@@ -10,10 +10,10 @@ from pydantic import TypeAdapter
 from copula_lib.engine.section import Name
 from copula_lib.paper.latex import latex_table
 from copula_lib.paper.markdown import markdown_table
-from copula_lib.paper.settings import FigureSpec, Spec, Style, TableSpec
 from copula_lib.paper.sheets import Sheet, sheet_of_frame
+from copula_lib.paper.specs import FigureSpec, Spec, Style, TableSpec
 from copula_lib.paper.views import View
-from copula_lib.paper.words import marked, rendered
+from copula_lib.paper.wording import marked, rendered
 from copula_lib.tables.atomic import write_text
 from copula_lib.tables.writing import write_csv
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field, StrictInt, model_validator
 
-from copula_lib.engine.section import GRID, Name, Section
+from copula_lib.engine.section import ONE_OR_MORE, Name, Section
 from copula_lib.engine.seeds import Json
 from copula_lib.engine.study import value_label
 from copula_lib.studies.talks import MarginSpec
@@ -44,7 +44,7 @@ class Analysis(Section):
     y: str
     given: str
     measure: Literal["spearman", "kendall"] = "spearman"
-    methods: Annotated[list[Literal["gp", "betel", "spline"]], *GRID] = Field(
+    methods: Annotated[list[Literal["gp", "betel", "spline"]], *ONE_OR_MORE] = Field(
         ["gp", "betel", "spline"]
     )
     # The rest are options of the reader.

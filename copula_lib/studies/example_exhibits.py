@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 from copula_lib.conditional.curve import MEASURES
 from copula_lib.engine.manifest import read_manifest
 from copula_lib.engine.seeds import Json
-from copula_lib.paper.settings import Presentation
-from copula_lib.paper.words import Words
+from copula_lib.paper.specs import Presentation
+from copula_lib.paper.wording import Words
 from copula_lib.plots.bands import band_legend, draw_bands
 from copula_lib.plots.theme import BLUE, headline, wrap, wrapped_panels
 from copula_lib.studies.registry import BUILT_IN

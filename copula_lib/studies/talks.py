@@ -12,7 +12,7 @@ from pydantic import (
     model_validator,
 )
 
-from copula_lib.engine.section import GRID, Section
+from copula_lib.engine.section import ONE_OR_MORE, Section
 from copula_lib.engine.seeds import Json
 from copula_lib.engine.study import MAX_REPLICATES
 from copula_lib.families.registry import FAMILIES, family, resolve_parameter
@@ -41,7 +41,7 @@ def _checked_margin(spec: Any) -> Any:
 
 FamilyName = Annotated[str, AfterValidator(_checked_family)]
 MarginSpec = Annotated[Any, AfterValidator(_checked_margin)]
-Strengths = Annotated[list[float], *GRID]
+Strengths = Annotated[list[float], *ONE_OR_MORE]
 
 
 class Copula(Section):
@@ -99,7 +99,7 @@ class Talk(Section):
     smallest_n: ClassVar[int] = 2
 
     replicates: StrictInt = Field(ge=1, le=MAX_REPLICATES)
-    n: Annotated[list[StrictInt], *GRID]
+    n: Annotated[list[StrictInt], *ONE_OR_MORE]
     methods: Any
     measures: Any = Field(default_factory=list)
 
@@ -122,7 +122,7 @@ class Unconditional(Talk):
     design = "unconditional"
     smallest_n = 10
 
-    copulas: Annotated[list[Copula], *GRID]
+    copulas: Annotated[list[Copula], *ONE_OR_MORE]
 
     @field_validator("copulas")
     @classmethod
@@ -141,8 +141,8 @@ class Comparison(Unconditional):
     design = "comparison"
     smallest_n = 2
 
-    margins: Annotated[list[MarginSpec], *GRID]
-    partners: Annotated[list[MarginSpec], *GRID]
+    margins: Annotated[list[MarginSpec], *ONE_OR_MORE]
+    partners: Annotated[list[MarginSpec], *ONE_OR_MORE]
 
     def grids(self) -> Iterator[Json]:
         rest = {"margin": self.margins, "partner": self.partners, "n": self.n}
@@ -153,8 +153,8 @@ class Conditional(Talk):
     design = "conditional"
     smallest_n = 100
 
-    families: Annotated[list[FamilyName], *GRID]
-    curves: Annotated[list[Annotated[str, AfterValidator(_checked_curve)]], *GRID]
+    families: Annotated[list[FamilyName], *ONE_OR_MORE]
+    curves: Annotated[list[Annotated[str, AfterValidator(_checked_curve)]], *ONE_OR_MORE]
     trend: float
 
     def grids(self) -> Iterator[Json]:

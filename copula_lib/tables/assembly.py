@@ -1,4 +1,4 @@
-"""Builds a table from a file's grid: the chosen columns, typed or as they stand."""
+"""Builds a table from a file's contents: the chosen columns, typed or as they stand."""
 
 import logging
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -12,12 +12,12 @@ import pyarrow as pa
 from copula_lib.numerics.arrays import Integers
 from copula_lib.numerics.checks import check_choice
 from copula_lib.ranks.table import MAX_COLUMNS, check_size, no_such_column
-from copula_lib.tables import levels, plausibility
-from copula_lib.tables.cells import Cells
+from copula_lib.tables import categories, plausibility
+from copula_lib.tables.cell_text import cleaned
+from copula_lib.tables.column_builder import ColumnBuilder
+from copula_lib.tables.contents import Block, FileContents
 from copula_lib.tables.dates import DATE_ORDERS
-from copula_lib.tables.grids import Block, Grid
 from copula_lib.tables.numbers import proved_mark
-from copula_lib.tables.text import cleaned
 
 _ROW_NAME_HEADERS = ("", "Unnamed: 0")  # as R and pandas write them
 _log = logging.getLogger("copula_lib")
@@ -34,12 +34,12 @@ def find_column(name: Any, names: Iterable[str]) -> str:
     return found.pop()
 
 
-def as_list(values: Any) -> list[Any]:
+def one_or_many(values: Any) -> list[Any]:
     return list(values) if pd.api.types.is_list_like(values) else [values]
 
 
 @dataclass(frozen=True)
-class Request:
+class TableOptions:
     """The options of `read_table` that hold for every format."""
 
     columns: Sequence[str] | None = None
@@ -61,10 +61,10 @@ class Request:
 
     def positions(self, names: Sequence[str]) -> list[int]:
         """Where the chosen columns stand. Choosing none takes all, also those with no name."""
-        left_out = {find_column(name, names) for name in as_list(self.exclude)}
+        left_out = {find_column(name, names) for name in one_or_many(self.exclude)}
         if self.columns is None:
             return [k for k, name in enumerate(names) if name not in left_out]
-        chosen = [find_column(name, names) for name in as_list(self.columns)]
+        chosen = [find_column(name, names) for name in one_or_many(self.columns)]
         if len(set(chosen)) < len(chosen):
             raise ValueError(f"a column is named twice in {', '.join(chosen)}")
         return [
@@ -82,20 +82,22 @@ class Request:
         missing = self.missing if isinstance(self.missing, Mapping) else {None: self.missing}
         order = {find_column(name, names): list(each) for name, each in (self.order or {}).items()}
         own = {
-            find_column(name, names): as_list(each)
+            find_column(name, names): one_or_many(each)
             for name, each in missing.items()
             if name is not None
         }
         for name in sorted({*order, *own} - set(used)):
             _log.warning("Column %r is not read, so its order or codes are not applied.", name)
-        return order, {name: as_list(missing.get(None, ())) + own.get(name, []) for name in used}
+        return order, {
+            name: one_or_many(missing.get(None, ())) + own.get(name, []) for name in used
+        }
 
 
-def _counted(grid: Grid, positions: Sequence[int], width: int) -> Iterator[Block]:
+def _counted(contents: FileContents, positions: Sequence[int], width: int) -> Iterator[Block]:
     """The blocks that have rows, for as long as `width` columns of them are within the limits."""
-    check_size(grid.height, width)
+    check_size(contents.height, width)
     height = 0
-    for block in grid.blocks(positions):
+    for block in contents.blocks(positions):
         check_size(height := height + len(block.rows), width)
         if len(block.rows):
             yield block
@@ -135,7 +137,7 @@ def _used_positions(
     return list(used.values())
 
 
-def _gather(columns: Sequence[Cells], block: Block, mark: str | None) -> str | None:
+def _gather(columns: Sequence[ColumnBuilder], block: Block, mark: str | None) -> str | None:
     """Add the block's first columns to `columns`; return the decimal mark, if known by now."""
     texts = [
         (cells, text)
@@ -150,19 +152,19 @@ def _gather(columns: Sequence[Cells], block: Block, mark: str | None) -> str | N
 
 def _finished(
     series: pd.Series,
-    grid: Grid,
+    contents: FileContents,
     order: Sequence[Any] | None,
     rows: Integers,
     mark: str | None,
 ) -> pd.Series:
     """The column with its labels and order applied."""
     name = str(series.name)
-    labels = grid.labels.get(name, {})
+    labels = contents.labels.get(name, {})
     if labels and series.dtype.kind in "fiu":
-        return levels.labelled(series, labels, order, rows)
+        return categories.labelled(series, labels, order, rows)
     if order is not None:
-        return levels.ordered(series, order, rows, mark)
-    if name in grid.lost_orders:
+        return categories.ordered(series, order, rows, mark)
+    if name in contents.lost_orders:
         raise ValueError(
             f"column {name!r} was saved as ordered, but Parquet keeps only the order of "
             f"text; state it (--order '{name}=lowest,...,highest')"
@@ -171,22 +173,22 @@ def _finished(
     return series
 
 
-def typed_table(grid: Grid, request: Request) -> pd.DataFrame:
+def typed_table(contents: FileContents, options: TableOptions) -> pd.DataFrame:
     """The chosen columns as numbers, dates, text and ordered labels."""
-    names, chosen = grid.names, request.positions(grid.names)
-    row_names = _row_names_position(names, () if request.columns is None else chosen)
+    names, chosen = contents.names, options.positions(contents.names)
+    row_names = _row_names_position(names, () if options.columns is None else chosen)
     used = _used_positions(names, chosen, row_names)
     aside = sorted({k for k in (*chosen, row_names) if k is not None} - set(used))
-    order, codes = request.by_column(names, [names[k] for k in used])
-    unordered = {find_column(name, names) for name in as_list(request.unordered)}
+    order, codes = options.by_column(names, [names[k] for k in used])
+    unordered = {find_column(name, names) for name in one_or_many(options.unordered)}
     for name in unordered & order.keys():
         raise ValueError(f"column {name!r} is given both an order and none")
     stated = {name: list[str]() for name in unordered} | {
         name: cleaned(order[name]) for name in order
     }
-    columns = [Cells(name, cleaned(codes[name]), stated.get(name)) for name in codes]
-    mark, numbering, index = request.decimal, [], []
-    for block in _counted(grid, used + aside, len(used)):
+    columns = [ColumnBuilder(name, cleaned(codes[name]), stated.get(name)) for name in codes]
+    mark, numbering, index = options.decimal, [], []
+    for block in _counted(contents, used + aside, len(used)):
         mark = _gather(columns, block, mark)
         for k, part in zip(aside, block.columns[len(used) :], strict=True):
             if k == row_names:
@@ -199,24 +201,24 @@ def typed_table(grid: Grid, request: Request) -> pd.DataFrame:
         summary = block.summary
     del block  # so that each column is freed as soon as it is typed
     pa.default_memory_pool().release_unused()
-    if mark == "," and not request.decimal:
+    if mark == "," and not options.decimal:
         _log.info("Read commas as decimal marks.")
     rows, typed = np.concatenate(numbering), {}
     while columns:
         cells = columns.pop(0)
-        in_doubt = grid.points_may_group or cells.has_commas()
-        series = cells.series(rows, mark or (None if in_doubt else "."), request.date_order)
-        name, labels = cells.name, grid.labels.get(cells.name, {})
-        series = levels.without_codes(series.rename(name), codes[name], labels, mark)
+        in_doubt = contents.points_may_group or cells.has_commas()
+        series = cells.series(rows, mark or (None if in_doubt else "."), options.date_order)
+        name, labels = cells.name, contents.labels.get(cells.name, {})
+        series = categories.without_codes(series.rename(name), codes[name], labels, mark)
         if name in unordered:
             plausibility.refuse_respelt(series)
-            typed[name] = levels.unordered(series, labels)
+            typed[name] = categories.unordered(series, labels)
         else:
-            typed[name] = _finished(series, grid, order.get(name), rows, mark)
+            typed[name] = _finished(series, contents, order.get(name), rows, mark)
     table = pd.DataFrame(typed, pd.RangeIndex(len(rows)), copy=False)
     if summary:
         plausibility.refuse_summary(table, summary, rows[-1])
-    if not grid.height:  # formats that state it have no footers
+    if not contents.height:  # formats that state it have no footers
         plausibility.refuse_footer(table, rows)
     plausibility.refuse_matrix(table, used, len(names))
     if all(map(_is_empty, index)):
@@ -225,25 +227,27 @@ def typed_table(grid: Grid, request: Request) -> pd.DataFrame:
     return table.set_axis(pd.Index(_joined(index).astype("str").str.strip()).rename(None))
 
 
-def held(grid: Grid) -> Grid:
-    """The grid with all its cells in memory, so that they are parsed only once."""
-    blocks = list(_counted(grid, range(len(grid.names)), min(len(grid.names), MAX_COLUMNS)))
+def held(contents: FileContents) -> FileContents:
+    """The contents with all their cells in memory, so that they are parsed only once."""
+    blocks = list(
+        _counted(contents, range(len(contents.names)), min(len(contents.names), MAX_COLUMNS))
+    )
     return replace(
-        grid,
+        contents,
         blocks=lambda positions: (
             replace(block, columns=[block.columns[k] for k in positions]) for block in blocks
         ),
     )
 
 
-def as_they_stand(grid: Grid, positions: Sequence[int]) -> pd.DataFrame:
+def as_they_stand(contents: FileContents, positions: Sequence[int]) -> pd.DataFrame:
     """The cells as a user of the file sees them: text as written, and codes by their labels."""
-    blocks, columns = list(_counted(grid, positions, min(len(positions), MAX_COLUMNS))), []
+    blocks, columns = list(_counted(contents, positions, min(len(positions), MAX_COLUMNS))), []
     for j, k in enumerate(positions):
-        name, series = grid.names[k], _joined([block.columns[j] for block in blocks])
+        name, series = contents.names[k], _joined([block.columns[j] for block in blocks])
         if (
-            name in grid.labels
-            and (named := levels.named_by_labels(series, grid.labels[name])) is not None
+            name in contents.labels
+            and (named := categories.named_by_labels(series, contents.labels[name])) is not None
         ):
             series = named
         elif series.dtype.kind == "f":

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from copula_lib.tables.text import by_distinct, matches, refuse
+from copula_lib.tables.cell_text import by_distinct, matches, refuse
 
 DATE_ORDERS = {"dmy": "%d %m {year}", "mdy": "%m %d {year}", "ymd": "{year} %m %d"}
 _MONTH = (

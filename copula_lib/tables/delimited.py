@@ -16,8 +16,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from copula_lib.tables.grids import HEAD_ROWS, Block, Grid, check_skipped, filled_block, find_header
-from copula_lib.tables.text import matches, may_hold
+from copula_lib.tables.cell_text import matches, may_hold
+from copula_lib.tables.contents import (
+    HEAD_ROWS,
+    Block,
+    FileContents,
+    check_skipped,
+    filled_block,
+    find_header,
+)
 
 MAX_ROW_BYTES = 2**21  # Arrow parses this much at a time, and a row must fit
 _COLUMNS_PER_BATCH = 200  # a wider table's batches are joined, as each piece of a column costs time
@@ -71,7 +78,7 @@ def read_delimited(
     separator: str | None = None,
     header_row: int | None = None,
     skip_rows: Collection[int] = (),
-) -> Grid:
+) -> FileContents:
     if separator is not None and len(separator.encode()) != 1:
         raise ValueError(f"the separator must be one ASCII character; got {separator!r}")
     with path.open("rb") as file:
@@ -152,4 +159,4 @@ def read_delimited(
         if suspect:
             _check_quotes(path, codec, mark)
 
-    return Grid([*header, *[""] * width][:width], blocks, points_may_group=mark in ";\t")
+    return FileContents([*header, *[""] * width][:width], blocks, points_may_group=mark in ";\t")

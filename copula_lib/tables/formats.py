@@ -13,15 +13,15 @@ from typing import Any
 
 import pyarrow as pa
 
+from copula_lib.tables.cell_text import cleaned
+from copula_lib.tables.contents import FileContents
 from copula_lib.tables.delimited import read_delimited
-from copula_lib.tables.grids import Grid
-from copula_lib.tables.text import cleaned
 from copula_lib.tables.typed_files import read_labelled, read_parquet
 from copula_lib.tables.unpacking import STANDARD_INPUT, unpacked
 from copula_lib.tables.worksheets import read_worksheet
 
 # Any other file is taken for delimited text. A reader's parameters are the options it takes.
-_READERS: dict[str, Callable[..., Grid]] = {
+_READERS: dict[str, Callable[..., FileContents]] = {
     **dict.fromkeys((".xlsx", ".xlsm"), read_worksheet),
     **dict.fromkeys((".dta", ".sav", ".zsav"), read_labelled),
     ".parquet": read_parquet,
@@ -35,8 +35,8 @@ def shown_name(path: Path) -> str:
 
 
 @contextmanager
-def opened(path: Path, **options: Any) -> Iterator[Grid]:
-    """The file's grid. Options that are None count as not given."""
+def opened(path: Path, **options: Any) -> Iterator[FileContents]:
+    """The file's contents. Options that are None count as not given."""
     given = {name: value for name, value in options.items() if value is not None}
     try:
         with unpacked(path) as file:
@@ -49,8 +49,8 @@ def opened(path: Path, **options: Any) -> Iterator[Grid]:
             for name in sorted(given.keys() - inspect.signature(reader).parameters.keys()):
                 kind = suffix if suffix in _READERS else "text"
                 raise ValueError(f"--{name.replace('_', '-')} does not apply to a {kind} file")
-            grid = reader(file, **given)
-            yield replace(grid, names=cleaned(grid.names))
+            contents = reader(file, **given)
+            yield replace(contents, names=cleaned(contents.names))
     except (ValueError, LookupError, OSError, *_DAMAGE) as error:
         if getattr(error, "errno", None):  # the system's fault, and not the content's
             raise

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from copula_lib.numerics.arrays import Floats
-from copula_lib.tables.text import matches, may_hold, plain, refuse
+from copula_lib.tables.cell_text import matches, may_hold, plain, refuse
 
 _UNIT = r"(?:%|[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|kr\.?|zł)"
 _OTHER = {".": ",", ",": "."}

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from copula_lib.numerics.checks import check_choice
-from copula_lib.tables.assembly import Request, as_list, as_they_stand, typed_table
+from copula_lib.tables.assembly import TableOptions, as_they_stand, one_or_many, typed_table
 from copula_lib.tables.formats import opened
 from copula_lib.tables.shipped import DATASETS
 
@@ -83,19 +83,19 @@ def read_table(
     """
     if raw and (order or unordered or missing or decimal or date_order):
         raise ValueError("raw cells take no order, unordered, missing, decimal or date_order")
-    request = Request(columns, exclude, order, missing, decimal, date_order, unordered)
+    options = TableOptions(columns, exclude, order, missing, decimal, date_order, unordered)
     with opened(
         Path(path),
         sheet=sheet,
         header_row=header_row,
-        skip_rows=set(as_list(skip_rows)) or None,
+        skip_rows=set(one_or_many(skip_rows)) or None,
         separator=separator,
         encoding=encoding,
-    ) as grid:
+    ) as contents:
         return (
-            as_they_stand(grid, request.positions(grid.names))
+            as_they_stand(contents, options.positions(contents.names))
             if raw
-            else typed_table(grid, request)
+            else typed_table(contents, options)
         )
 
 

@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from copula_lib.tables.grids import Block, Grid
+from copula_lib.tables.contents import Block, FileContents
 
 
-def read_parquet(path: Path) -> Grid:
+def read_parquet(path: Path) -> FileContents:
     from pyarrow import parquet
 
     metadata, schema = parquet.read_metadata(path), parquet.read_schema(path)
@@ -44,10 +44,10 @@ def read_parquet(path: Path) -> Grid:
         yield Block(np.arange(metadata.num_rows) + 1, [column(names[k]) for k in positions])
 
     shown = ["" if name == "__index_level_0__" else name for name in names]
-    return Grid(shown, blocks, metadata.num_rows, lost_orders=lost)
+    return FileContents(shown, blocks, metadata.num_rows, lost_orders=lost)
 
 
-def read_labelled(path: Path, encoding: str | None = None) -> Grid:
+def read_labelled(path: Path, encoding: str | None = None) -> FileContents:
     import pyreadstat
 
     def read(**options: Any) -> Any:
@@ -79,6 +79,6 @@ def read_labelled(path: Path, encoding: str | None = None) -> Grid:
         frame = frame.astype(dict.fromkeys(single, "float32"))
         yield Block(np.arange(len(frame)) + 1, [frame[name].infer_objects() for name in names])
 
-    return Grid(
+    return FileContents(
         metadata.column_names, blocks, metadata.number_rows or 0, metadata.variable_value_labels
     )

@@ -12,8 +12,15 @@ import pandas as pd
 import pyarrow as pa
 import python_calamine as calamine
 
-from copula_lib.tables.cells import Formula
-from copula_lib.tables.grids import HEAD_ROWS, Block, Grid, check_skipped, filled_block, find_header
+from copula_lib.tables.column_builder import Formula
+from copula_lib.tables.contents import (
+    HEAD_ROWS,
+    Block,
+    FileContents,
+    check_skipped,
+    filled_block,
+    find_header,
+)
 from copula_lib.tables.unpacking import check_bytes
 
 
@@ -77,7 +84,7 @@ def read_worksheet(
     sheet: str | None = None,
     header_row: int | None = None,
     skip_rows: Collection[int] = (),
-) -> Grid:
+) -> FileContents:
     with zipfile.ZipFile(path) as archive:
         check_bytes(sum(part.file_size for part in archive.infolist()))
     try:
@@ -107,4 +114,4 @@ def read_worksheet(
         columns = [pd.Series(body[k], dtype=object) for k in positions]
         yield filled_block(texts, columns, np.arange(at + 2, len(cells) + 1), skip_rows)
 
-    return Grid(_text(cells[at]), blocks, points_may_group=True)
+    return FileContents(_text(cells[at]), blocks, points_may_group=True)

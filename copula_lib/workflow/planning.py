@@ -10,7 +10,7 @@ from copula_lib.engine.manifest import provenance
 from copula_lib.engine.outline import docstring
 from copula_lib.engine.plan import cell_labels, method_code, plan_study
 from copula_lib.engine.seeds import Json, digest
-from copula_lib.paper.settings import users_functions
+from copula_lib.paper.specs import users_functions
 from copula_lib.workflow.files import ENVIRONMENT
 from copula_lib.workflow.runs import needs
 from copula_lib.workflow.settings import Entry, Settings

@@ -5,8 +5,8 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from copula_lib.paper.settings import Presentation
-from copula_lib.studies.settings import CopulaStudy
+from copula_lib.paper.specs import Presentation
+from copula_lib.studies.copula_study import CopulaStudy
 from copula_lib.tables.atomic import write_text
 from copula_lib.workflow.files import ROOT
 from copula_lib.workflow.settings import Settings

@@ -11,9 +11,9 @@ from pydantic import AfterValidator, Field, StrictInt
 
 from copula_lib.engine.section import Section, errors_at
 from copula_lib.engine.seeds import Json
-from copula_lib.paper.checks import check_analysis, check_study
-from copula_lib.paper.settings import Presentation, Style
-from copula_lib.studies.settings import CopulaStudy
+from copula_lib.paper.specs import Presentation, Style
+from copula_lib.paper.validation import check_analysis, check_study
+from copula_lib.studies.copula_study import CopulaStudy
 from copula_lib.tables.yaml_values import as_typed, with_exponents
 from copula_lib.workflow.files import DEFAULTS, ROOT
 

@@ -11,7 +11,7 @@ from copula_lib.engine.manifest import write_manifest
 from copula_lib.engine.plan import cell_labels, method_code, plan_study
 from copula_lib.engine.results import load_results
 from copula_lib.engine.supervisor import run_batch
-from copula_lib.studies.settings import CopulaStudy
+from copula_lib.studies.copula_study import CopulaStudy
 
 DESIGN = """
 def draw(rng, n):

@@ -6,10 +6,10 @@ from matplotlib.text import Text
 from copula_lib.engine.results import load_results
 from copula_lib.paper import kinds
 from copula_lib.paper.exhibits import exhibits
-from copula_lib.paper.settings import Presentation
 from copula_lib.paper.source import Source
+from copula_lib.paper.specs import Presentation
 from copula_lib.paper.views import views
-from copula_lib.paper.words import Words
+from copula_lib.paper.wording import Words
 from copula_lib.plots.theme import styled
 
 REPLICATES, SIZES = 60, [20, 100, 1000]

@@ -6,7 +6,7 @@ import pytest
 
 import copula_lib as cl
 from copula_lib.paper.report import design
-from copula_lib.paper.settings import users_functions
+from copula_lib.paper.specs import users_functions
 from copula_lib.workflow.settings import load_settings, presentation_of
 from tests.paper.helpers import listed
 from tests.references import ROOT

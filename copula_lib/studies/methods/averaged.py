@@ -5,7 +5,7 @@ import numpy as np
 from copula_lib.averaged.copula_fit import CopulaFit
 from copula_lib.averaged.fit import fit_copula
 from copula_lib.numerics.arrays import Floats
-from copula_lib.studies.methods.columns import two_columns
+from copula_lib.studies.methods.samples import two_columns
 
 
 def averaged(

@@ -8,7 +8,7 @@ from annotated_types import Ge
 from copula_lib.conditional.curve import Curve
 from copula_lib.conditional.fit import conditional_dependence
 from copula_lib.numerics.arrays import Floats
-from copula_lib.studies.methods.columns import columns_of
+from copula_lib.studies.methods.samples import columns_of
 
 
 def curve(

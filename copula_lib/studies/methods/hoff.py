@@ -15,7 +15,7 @@ from copula_lib.numerics.diagnostics import mean_size
 from copula_lib.ranks.columns import require_variation
 from copula_lib.ranks.inputs import as_columns
 from copula_lib.ranks.levels import sort_levels
-from copula_lib.studies.methods.columns import two_columns
+from copula_lib.studies.methods.samples import two_columns
 
 
 def _ordering(sample: Any) -> Ordering:

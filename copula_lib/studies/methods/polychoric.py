@@ -7,7 +7,7 @@ import numpy as np
 from copula_lib.frequentist import polychoric as estimator
 from copula_lib.frequentist.estimate import Estimate
 from copula_lib.numerics.arrays import Floats
-from copula_lib.studies.methods.columns import two_columns
+from copula_lib.studies.methods.samples import two_columns
 
 
 def polychoric(

@@ -11,7 +11,7 @@ from copula_lib.approximate.dependence import dependence
 from copula_lib.approximate.draws import Draws
 from copula_lib.approximate.rejection import keep_nearest
 from copula_lib.numerics.arrays import Floats
-from copula_lib.studies.methods.columns import two_columns
+from copula_lib.studies.methods.samples import two_columns
 
 
 def likelihood(

@@ -9,7 +9,7 @@ from numpy.polynomial import Chebyshev
 
 from copula_lib.averaged.member import Candidate, Member
 from copula_lib.averaged.mixture import Mixture
-from copula_lib.averaged.quadrature import mixture_quantile
+from copula_lib.averaged.strength_integral import mixture_quantile
 from copula_lib.numerics.arrays import Floats
 
 MEASURES = ("tau", "spearman", "lower_tail", "upper_tail")

@@ -3,7 +3,7 @@ import pytest
 
 from copula_lib.engine.answers import RECORD, STATUSES
 from copula_lib.engine.batches import Fits
-from copula_lib.engine.measures import run_measures, scalar_measures
+from copula_lib.engine.performance import run_measures, scalar_measures
 from copula_lib.engine.summary import cell_rows
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, TypeAdapter, ValidationError, model_validator
 
 from copula_lib.engine.loading import load_function
-from copula_lib.engine.section import GRID, as_list
+from copula_lib.engine.section import ONE_OR_MORE, as_list
 from copula_lib.engine.seeds import Json
 from copula_lib.engine.study import MAX_METHODS, Method, Study, is_file
 from copula_lib.studies.registry import BUILT_IN, DESIGNS, DESIGNS_PACKAGE, METHODS_PACKAGE, BuiltIn
@@ -83,7 +83,7 @@ def resolve_method(design: str, entry: Any) -> Any:
 
 
 class CopulaStudy(Study):
-    methods: Annotated[Sequence[CopulaMethod], Field(max_length=MAX_METHODS), *GRID]
+    methods: Annotated[Sequence[CopulaMethod], Field(max_length=MAX_METHODS), *ONE_OR_MORE]
     """Relative precision and paired differences are measured against the first."""
 
     @model_validator(mode="before")

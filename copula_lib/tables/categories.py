@@ -12,8 +12,8 @@ import pandas as pd
 import pyarrow as pa
 
 from copula_lib.numerics.arrays import Integers
+from copula_lib.tables.cell_text import CellError, cleaned
 from copula_lib.tables.numbers import parse_numbers
-from copula_lib.tables.text import CellError, cleaned
 
 _log = logging.getLogger("copula_lib")
 # Labels that name no point of a scale, wherever their codes stand.

@@ -11,9 +11,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from copula_lib.numerics.arrays import Integers
+from copula_lib.tables.cell_text import (
+    CellError,
+    by_distinct,
+    clean,
+    matches,
+    may_hold,
+    plain,
+    refuse,
+)
 from copula_lib.tables.dates import DATE, parse_dates
 from copula_lib.tables.numbers import NUMBER, bare_numbers, parse_numbers, whole_if_possible
-from copula_lib.tables.text import CellError, by_distinct, clean, matches, may_hold, plain, refuse
 
 GAPS = ("", "NA", "N/A", "na", "n/a", "NaN", "nan", "NAN", ".", "#N/A", "NULL", "null", "<NA>")
 # NumPy's letters for numbers, dates and durations.
@@ -72,7 +80,7 @@ def _one_dtype(cells: pd.Series) -> pd.Series:
     return times.dt.as_unit("us")  # whole days would be held in seconds, and lose a later fraction
 
 
-class Cells:
+class ColumnBuilder:
     """One column. Plain numbers are converted as they come, so that their text is never held."""
 
     def __init__(self, name: str, codes: Collection[str], levels: Collection[str] | None) -> None:

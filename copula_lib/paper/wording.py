@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from copula_lib.paper.measures import TITLES
-from copula_lib.paper.settings import Math, Presentation
+from copula_lib.paper.measure_facts import TITLES
+from copula_lib.paper.specs import Math, Presentation
 
 MATH = "\ue000"  # a private code point, which no real text holds
 _FIELD = r"\{(\w+)\}"

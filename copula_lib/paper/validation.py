@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from copula_lib.engine.seeds import Json
 from copula_lib.engine.study import Study
-from copula_lib.paper.measures import TITLES
-from copula_lib.paper.settings import Presentation, Selection, Spec, level
+from copula_lib.paper.measure_facts import TITLES
+from copula_lib.paper.specs import Presentation, Selection, Spec, grid_text
 
 Known = Mapping[str, Collection[str] | None]  # each column's values; None if not yet known
 
@@ -26,7 +26,7 @@ def _selections(shown: Presentation) -> Iterator[tuple[str, Selection]]:
 
 
 def check_selections(path: str, shown: Presentation, known: Known, cells: Sequence[Json]) -> None:
-    """`cells` hold their values as `level` gives them."""
+    """`cells` hold their values as `grid_text` gives them."""
     for place, spec in _selections(shown):
         if spec.optional:
             continue
@@ -37,7 +37,7 @@ def check_selections(path: str, shown: Presentation, known: Known, cells: Sequen
         left = cells
         for wanted, filters in ((True, spec.where), (False, spec.without)):
             for key, values in filters.items():
-                _require(at, key, levels := [level(each) for each in values], known[key])
+                _require(at, key, levels := [grid_text(each) for each in values], known[key])
                 left = [cell for cell in left if key not in cell or (cell[key] in levels) == wanted]
         if not left:
             raise ValueError(f"Config error at {at}: no cell of the grid has all these values")
@@ -46,7 +46,7 @@ def check_selections(path: str, shown: Presentation, known: Known, cells: Sequen
 def check_study(path: str, presentation: Json, study: Study, shipped: Json) -> None:
     """The `shipped` section's labels may be for values that this grid lacks."""
     shown = Presentation.model_validate(presentation)
-    cells = [{key: level(cell.get(key)) for key in study.keys} for cell in study.cells]
+    cells = [{key: grid_text(cell.get(key)) for key in study.keys} for cell in study.cells]
     known: Json = {key: dict.fromkeys(cell[key] for cell in cells) for key in study.keys}
     known["method"] = [method.name for method in study.methods]
     known["measure"] = [*TITLES, *(measure.name for measure in study.measures)]
@@ -55,7 +55,7 @@ def check_study(path: str, presentation: Json, study: Study, shipped: Json) -> N
     for part in ("labels", "key_labels", "phrases"):
         _require(f"{path}.{part}", "key", {*presentation[part]} - {*shipped.get(part, ())}, known)
     for key, labels in shown.labels.items():
-        own = {*labels} - {*map(level, shipped.get("labels", {}).get(key, ()))}
+        own = {*labels} - {*map(grid_text, shipped.get("labels", {}).get(key, ()))}
         if values := known.get(key):
             names = dict.fromkeys([*values, *(each.partition("(")[0] for each in values)])
             _require(f"{path}.labels", key, own, names)

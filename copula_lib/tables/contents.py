@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from copula_lib.numerics.arrays import Integers
+from copula_lib.tables.cell_text import cleaned, matches
 from copula_lib.tables.dates import DATE
 from copula_lib.tables.numbers import NUMBER
-from copula_lib.tables.text import cleaned, matches
 
 HEAD_ROWS = 200  # where the header is sought; no title is longer
 _SUMMARY = r"(?i:(grand |sub)?totals?( \(.*\))?|sum|mean|average|overall|all)[:. ]*"
@@ -29,7 +29,7 @@ class Block:
 
 
 @dataclass(frozen=True)
-class Grid:
+class FileContents:
     """A file's columns. Their cells are read when `blocks` is given their positions."""
 
     names: list[str]  # a name may be empty, or repeat

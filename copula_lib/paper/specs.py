@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
 
-from copula_lib.engine.section import GRID, Name, Section, as_list
+from copula_lib.engine.section import ONE_OR_MORE, Name, Section, as_list
 from copula_lib.engine.study import File, Function, Values, is_file, value_label
 from copula_lib.engine.tracing import PACKAGE
-from copula_lib.paper.measures import PAIRED
+from copula_lib.paper.measure_facts import PAIRED
 
 
 def _checked_font(name: str) -> str:
@@ -34,12 +34,12 @@ class Style(Section):
     width: Width
     font: Annotated[str, AfterValidator(_checked_font)]
     font_size: float = Field(ge=4, le=30)
-    formats: Annotated[list[Literal["pdf", "png", "svg"]], *GRID]
+    formats: Annotated[list[Literal["pdf", "png", "svg"]], *ONE_OR_MORE]
     dpi: int = Field(ge=30, le=1200)
     grey: bool = False
 
 
-def level(value: Any) -> str:
+def grid_text(value: Any) -> str:
     """A grid value as the text by which config and tables are matched; "" where a cell has none."""
     if (value := value_label(value)) is None or value != value:
         return ""
@@ -73,8 +73,10 @@ def _as_label(value: Any) -> Any:
     return Math.model_validate(value) if isinstance(value, dict) else value
 
 
-def _by_level(labels: Any) -> Any:
-    return {level(key): each for key, each in labels.items()} if type(labels) is dict else labels
+def _by_grid_text(labels: Any) -> Any:
+    return (
+        {grid_text(key): each for key, each in labels.items()} if type(labels) is dict else labels
+    )
 
 
 def _checked_limits(limits: Any) -> Any:
@@ -233,7 +235,7 @@ class Presentation(Section):
         default_factory=dict
     )
     """LaTeX commands in tables/numbers.tex, each for one value of the summary."""
-    labels: dict[str, Annotated[dict[str, Label], BeforeValidator(_by_level)]] = Field(
+    labels: dict[str, Annotated[dict[str, Label], BeforeValidator(_by_grid_text)]] = Field(
         default_factory=dict
     )
     """For the values of a grid key, or of method, estimand or measure."""
