@@ -29,7 +29,7 @@ class Quantity(NamedTuple):
 
 # Names that state a scale, so that an estimate on one never passes for another.
 _SCALES = {"rho": "rho", "theta": "theta", "tau": "tau", "kendall": "tau"}
-# Under a normal copula, rho = height x sin(pace x measure).
+# (height, pace) for each measure: under a normal copula, rho = height * sin(pace * measure).
 _TO_RHO = {"tau": (1, math.pi / 2), "spearman": (2, math.pi / 6)}
 
 
@@ -45,7 +45,7 @@ def point_estimand(measure: str, names: Iterable[Hashable], point: Iterable[Any]
 
 
 def rescaled(quantity: Quantity, source: str, target: str) -> Quantity:
-    """Between "rho", "tau" and "spearman", as for a normal copula; `se` by the delta method."""
+    """Convert among "rho", "tau" and "spearman" as for a normal copula; a delta-method `se`."""
     if source == target:
         return quantity
     _, estimate, se, lower, upper, status = quantity
@@ -62,14 +62,14 @@ def rescaled(quantity: Quantity, source: str, target: str) -> Quantity:
 
 
 def notebook_html(headline: str, table: pd.DataFrame, notes: Iterable[str] = ()) -> str:
-    """The classes keep a notebook's MathJax from reading dollar signs as mathematics."""
+    """A result as HTML. Its CSS classes keep MathJax from reading dollar signs as mathematics."""
     first, *rest = (f"<p>{html.escape(line)}</p>" for line in (headline, *notes))
     body = table.to_html(max_rows=60, max_cols=20, border=0)
     return f'<div class="tex2jax_ignore mathjax_ignore">{first}{body}{"".join(rest)}</div>'
 
 
 class Result(ABC):
-    """The base of every result.
+    """The base of every result. Whatever the estimator, `tidy` reads it and `notes` qualifies it.
 
     Attributes
     ----------
@@ -77,18 +77,49 @@ class Result(ABC):
         Rows left out because of a gap.
     codings : mapping
         For each column of labels, the order in which they were taken, such as "no < yes".
+
+    Examples
+    --------
+    >>> import copula_lib as cl
+    >>> survey = cl.dataset("gss1994")
+    >>> isinstance(cl.polychoric(survey["DEG"], survey["PDEG"]), cl.Result)
+    True
     """
 
     dropped: int
     codings: Mapping[Hashable, str]
 
     def effective_size(self) -> float:
-        """Of the draws behind the result; NaN if there are none."""
+        """The effective sample size of the random draws behind the result.
+
+        Returns
+        -------
+        float
+            NaN if the estimator draws none.
+
+        Examples
+        --------
+        >>> import copula_lib as cl
+        >>> survey = cl.dataset("gss1994")
+        >>> cl.polychoric(survey["DEG"], survey["PDEG"]).effective_size()
+        nan
+        """
         return math.nan
 
     @abstractmethod
     def quantities(self, level: float = 0.95) -> list[Quantity]:
-        """The rows of `tidy`, without the cost of a DataFrame."""
+        """The rows of `tidy`, without the cost of a DataFrame.
+
+        Parameters
+        ----------
+        level : float
+            The probability of the intervals.
+
+        Returns
+        -------
+        list of Quantity
+            Named tuples of `estimand`, `estimate`, `se`, `lower`, `upper` and `status`.
+        """
 
     def tidy(self, level: float = 0.95) -> pd.DataFrame:
         """The result as a table, in the same form for every estimator.
@@ -118,9 +149,20 @@ class Result(ABC):
         return pd.DataFrame(self.quantities(level), columns=list(Quantity._fields))
 
     def answers(self, estimands: Sequence[str]) -> dict[str, Quantity]:
-        """The quantities that a simulation study asks for, of those that this result has.
+        """Match the result's quantities to the estimands of a simulation study.
 
-        They go by name, but a lone quantity answers a lone estimand unless their scales differ.
+        They are matched by name. A lone quantity also answers a lone estimand of another name,
+        unless the two names state different scales; a copula parameter is converted to tau.
+
+        Parameters
+        ----------
+        estimands : sequence of str
+            The names in the design's `truth`.
+
+        Returns
+        -------
+        dict
+            A `Quantity` with a 95% interval for each estimand that the result has.
         """
         own = self.quantities()
         if len(own) > 1 or len(estimands) > 1:
@@ -133,7 +175,13 @@ class Result(ABC):
         return {estimands[0]: own[0]}
 
     def as_tau(self) -> Quantity:
-        """A lone copula parameter as Kendall's tau."""
+        """The result's one copula parameter as Kendall's tau, for a study whose estimand is tau.
+
+        Returns
+        -------
+        Quantity
+            With a 95% interval. A correlation is converted as for a normal copula.
+        """
         return rescaled(self.quantities()[0], "rho", "tau")
 
     @abstractmethod
@@ -148,7 +196,19 @@ class Result(ABC):
         return [f"Coded {name} as {coding}." for name, coding in self.codings.items()]
 
     def notes(self) -> list[str]:
-        """Sentences on all that a reader of the numbers must know: codings, dropped rows."""
+        """What a reader of the numbers must know, such as codings and dropped rows.
+
+        Returns
+        -------
+        list of str
+            The sentences that are printed under the result's table.
+
+        Examples
+        --------
+        >>> import copula_lib as cl
+        >>> cl.polychoric([1, 2, 1, 2, 1, None], ["no", "yes", "yes", "no", "no", "no"]).notes()
+        ['Coded y as no < yes.', 'Dropped 1 row with a gap.']
+        """
         lines = self._coding_notes()
         if self.dropped:
             lines.append(f"Dropped {self.dropped:,} row{'s' * (self.dropped > 1)} with a gap.")

@@ -13,7 +13,7 @@ from scipy.special import gammainccinv
 
 from copula_lib.averaged.goodness import bootstrap_test, replicate
 from copula_lib.averaged.maxima import maximum
-from copula_lib.averaged.member import Candidate
+from copula_lib.averaged.member import MIDDLE_SHAPE, Candidate
 from copula_lib.averaged.mixture import Mixture
 from copula_lib.averaged.slices import MEASURES, Slices, posterior_of
 from copula_lib.frequentist.estimate import FitTest
@@ -26,9 +26,10 @@ from copula_lib.result import Quantity, Result, Status
 if TYPE_CHECKING:
     import pandas as pd
 
-MAX_TEST_SAMPLES, MAX_TEST_ROWS = 100_000, 50_000_000  # the rows of all the samples together
+MAX_TEST_SAMPLES, MAX_TEST_ROWS = 100_000, 50_000_000  # the second counts all samples' rows
 _BOUNDARY = 0.9998  # the quadrature ends at |tau| = 0.9999
 _PRINTED_FAMILIES = 4
+_LEAST_PRINTED_WEIGHT = 0.005  # less would print as 0%
 
 
 def _mid_ranks(pair: Sequence[Levels]) -> Floats:
@@ -41,15 +42,26 @@ class CopulaFit(Result):
 
     Its measures are "tau", "spearman", "lower_tail" and "upper_tail". They belong to the copula:
     with ties, they are those of the continuous variables behind the data. An estimate is a
-    posterior median, and an interval is central, but reaches further when no row is out of order.
+    posterior median. An interval is central, but may reach further towards weak dependence when
+    no pair of rows is out of order.
 
     Attributes
     ----------
     names : pair of names
+        Of the two variables.
     n, dropped : int
         The rows used, and those left out because of a gap.
     codings : mapping
         For each column of labels, the order in which they were taken.
+
+    Examples
+    --------
+    >>> import copula_lib as cl
+    >>> fit = cl.fit_copula(*cl.sample("frank", 500, tau=0.5, seed=1).T)
+    >>> fit.best, round(fit.tau, 1)
+    ('frank', 0.5)
+    >>> fit.tidy()["estimand"].tolist()
+    ['tau', 'spearman', 'lower_tail', 'upper_tail']
     """
 
     names: tuple[Hashable, Hashable]
@@ -79,13 +91,13 @@ class CopulaFit(Result):
 
     @property
     def tail_dependence(self) -> tuple[float, float]:
-        """In the lower and the upper tail."""
+        """The coefficients of lower and of upper tail dependence."""
         lower, upper = (self._posterior(each).quantile(0.5) for each in MEASURES[2:])
         return lower, upper
 
     @property
     def power(self) -> float:
-        """That to which the likelihood was raised, to allow for the estimated margins."""
+        """The power, at most 1, that tempers the likelihood to allow for the estimated margins."""
         return self._mixture.power
 
     @property
@@ -100,8 +112,11 @@ class CopulaFit(Result):
 
     @cached_property
     def _wrong_sign(self) -> bool:
-        signs = {0 if each.low else each.copula(0.5).sign for each in self._candidates}
-        return signs == {-np.sign(self._rows.rough_strength())} != {0}
+        """Whether every candidate allows only the sign of dependence opposite to the data's."""
+        opposite = -np.sign(self._rows.rough_strength())
+        return all(
+            not each.low and each.copula(MIDDLE_SHAPE).sign == opposite for each in self._candidates
+        )
 
     @cached_property
     def families(self) -> pd.DataFrame:
@@ -123,10 +138,12 @@ class CopulaFit(Result):
         level : float
             The probability that it holds the truth.
         measure : {"tau", "spearman", "lower_tail", "upper_tail"}
+            The measure of dependence.
 
         Returns
         -------
         (float, float)
+            The lower and the upper end.
 
         Examples
         --------
@@ -137,16 +154,36 @@ class CopulaFit(Result):
         True
         """
         below, above = tail_probabilities(level)
-        if self._rows.strips.size and (way := self._rows.orderly()):
+        if self._rows.strips.size and (sign := self._rows.orderly()):
             # Data with no row out of order have probability (1 + d) exp(-d) where the likelihood
             # has fallen by d, as in `two_step`. The posterior's tail there is exp(-power d).
             share = min(below, math.exp(-self.power * gammainccinv(2, below)))
-            below, above = (share, above) if way > 0 else (below, 1 - share)
+            below, above = (share, above) if sign > 0 else (below, 1 - share)
         lower, upper = map(self._posterior(measure).quantile, (below, above))
         return lower, upper
 
     def quantity(self, measure: str, level: float = 0.95) -> Quantity:
-        """One row of `tidy`, without the cost of the others."""
+        """One row of `tidy`, without the cost of the others.
+
+        Parameters
+        ----------
+        measure : {"tau", "spearman", "lower_tail", "upper_tail"}
+            The measure of dependence.
+        level : float
+            The probability of the interval.
+
+        Returns
+        -------
+        Quantity
+            A named tuple of `estimand`, `estimate`, `se`, `lower`, `upper` and `status`.
+
+        Examples
+        --------
+        >>> import copula_lib as cl
+        >>> fit = cl.fit_copula(*cl.sample("frank", 500, tau=0.5, seed=1).T)
+        >>> round(fit.quantity("spearman").estimate, 1)
+        0.7
+        """
         posterior, ends = self._posterior(measure), self.interval(level, measure)
         estimate = self.tau if measure == "tau" else posterior.quantile(0.5)
         return Quantity(measure, estimate, posterior.sd(), *ends, self.status)
@@ -167,8 +204,9 @@ class CopulaFit(Result):
         Parameters
         ----------
         samples : int
-            Of the bootstrap. Each has the data's ties, and costs one fit.
+            The number of bootstrap samples. Each has the data's ties, and costs one fit.
         seed : int or Generator, optional
+            The same seed gives the same p-value.
 
         Returns
         -------
@@ -188,11 +226,41 @@ class CopulaFit(Result):
         return bootstrap_test(self._rows, self._mixture.best(), self._candidates, samples, rng)
 
     def ranks(self) -> Floats:
-        """The data as (n, 2) mid-ranks over n + 1."""
+        """The data on the copula's scale.
+
+        Returns
+        -------
+        ndarray of shape (n, 2)
+            Each variable's mid-ranks, divided by n + 1.
+
+        Examples
+        --------
+        >>> import copula_lib as cl
+        >>> cl.fit_copula([10, 20, 20, 40], [1, 3, 2, 4]).ranks()[:, 0]
+        array([0.2, 0.5, 0.5, 0.8])
+        """
         return _mid_ranks(self._rows.levels)
 
     def simulated_ranks(self, seed: Seed = None) -> Floats:
-        """The same for a sample from the best family, with the data's ties."""
+        """A sample from the best family with the data's ties, to compare with `ranks`.
+
+        Parameters
+        ----------
+        seed : int or Generator, optional
+            The same seed gives the same sample.
+
+        Returns
+        -------
+        ndarray of shape (n, 2)
+            Each variable's mid-ranks, divided by n + 1.
+
+        Examples
+        --------
+        >>> import copula_lib as cl
+        >>> fit = cl.fit_copula([10, 20, 20, 40], [1, 3, 2, 4])
+        >>> np.sort(fit.simulated_ranks(seed=1)[:, 0])
+        array([0.2, 0.5, 0.5, 0.8])
+        """
         return _mid_ranks(replicate(self._rows, self._mixture.best(), np.random.default_rng(seed)))
 
     def _headline(self) -> str:
@@ -202,9 +270,9 @@ class CopulaFit(Result):
     def notes(self) -> list[str]:
         weights = sorted(self._mixture.by_candidate().items(), key=lambda item: -item[1])
         shown = ", ".join(
-            f"{candidate.copula(0.5).label} {weight:.0%}"
+            f"{candidate.copula(MIDDLE_SHAPE).label} {weight:.0%}"
             for candidate, weight in weights[:_PRINTED_FAMILIES]
-            if weight >= 0.005
+            if weight >= _LEAST_PRINTED_WEIGHT
         )
         lines = [*super().notes(), f"Most weight: {shown}."]
         binary = sum(levels.size == 2 for levels in self._rows.levels)

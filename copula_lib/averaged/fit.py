@@ -64,6 +64,12 @@ def fit_copula(
     Returns
     -------
     CopulaFit
+        With `tau`, `interval`, each candidate's weight in `families`, and `fit_test`.
+
+    Notes
+    -----
+    The method is this project's own and is unpublished; docs/averaged.md gives the evidence for
+    it, and the cases in which it fails.
 
     Examples
     --------

@@ -30,14 +30,14 @@ def replicate(rows: TiedRows, member: Member, rng: np.random.Generator) -> tuple
 
 
 def _cuts(levels: Levels) -> Integers:
-    """The levels that start nearest above `_SHARES`. No cut parts tied rows."""
+    """For each of `_SHARES`, the first level that starts at or above it; ties stay together."""
     return np.unique(
         np.searchsorted(levels.starts, _SHARES * len(levels.codes)).clip(1, levels.size - 1)
     )
 
 
 def _distance(rows: TiedRows, member: Member) -> float:
-    """The mean square of the empirical copula less the fitted one, weighted as Anderson-Darling."""
+    """The mean squared gap between the empirical and fitted copulas, weighted to the tails."""
     cuts = [_cuts(levels) for levels in rows.levels]
     counts: Floats = np.zeros([len(each) + 1 for each in cuts])
     pairs = list(zip(cuts, rows.levels, strict=True))

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from copula_lib.averaged.member import Candidate
+from copula_lib.averaged.member import MIDDLE_SHAPE, Candidate
 from copula_lib.averaged.mixture import Mixture
 from copula_lib.frequentist.strength import SPACING, along, climb, differences
 from copula_lib.frequentist.tied_likelihood import TiedLikelihood
@@ -29,7 +29,7 @@ class _Climber:
         return likelihood
 
     def derivatives(self, position: float) -> tuple[float, float]:
-        """Of the profile likelihood, which is flatter than at a fixed strength."""
+        """The profile likelihood's slope and curvature in the shape, with the strength free."""
         shapes = self.at(position - SPACING), self.settle(position), self.at(position + SPACING)
         near = [self.strength + k * SPACING for k in (-1, 0, 1)]
         left, centre, right = (along(each, each.copula, *near) for each in shapes)
@@ -41,7 +41,7 @@ class _Climber:
 
 def maximum(rows: TiedRows, mixture: Mixture, candidate: Candidate) -> dict[str, Any]:
     """A row of `CopulaFit.families`."""
-    weight, position, strength = mixture.by_candidate().get(candidate), 0.5, 0.0
+    weight, position, strength = mixture.by_candidate().get(candidate), MIDDLE_SHAPE, 0.0
     if weight is not None:
         member = mixture.heaviest(candidate)
         position, strength = member.position, member.nodes[member.values.argmax()]
@@ -53,12 +53,13 @@ def maximum(rows: TiedRows, mixture: Mixture, candidate: Candidate) -> dict[str,
     shaped = likelihood.copula.shape_name is not None
     if shaped and climber.strength > climber.low:
         likelihood = climber.settle(maximise_scalar(climber.derivatives, position, *_POSITIONS)[0])
+    # The climber's floor stands for independence, which its differences could not straddle.
     copula, strength = likelihood.copula, climber.strength * (climber.strength != SPACING)
     parameter = float(copula.rough_parameter(math.tanh(strength)))
     log_likelihood = along(likelihood, copula, strength)[0]
     return candidate._asdict() | {
         "weight": weight or 0.0,
-        "tau": float(copula.tau(parameter)) + 0.0,
+        "tau": float(copula.tau(parameter)) + 0.0,  # turns -0.0 into 0.0
         "parameter": parameter,
         "shape": float(copula.shape(parameter)),
         "log_likelihood": log_likelihood,

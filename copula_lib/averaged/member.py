@@ -1,4 +1,8 @@
-"""One family at one rotation and shape, with the posterior of its strength."""
+"""One family at one rotation and shape, with the posterior of its strength.
+
+The strength is atanh of the unrotated tau. A shape, such as the t's df, is given by its position
+between 0 and 1 along the family's range.
+"""
 
 from functools import lru_cache
 from typing import NamedTuple
@@ -13,11 +17,14 @@ from copula_lib.frequentist.tied_likelihood import TiedLikelihood
 from copula_lib.frequentist.tied_rows import TiedRows
 from copula_lib.numerics.arrays import Floats
 
+MIDDLE_SHAPE = 0.5  # also the position of a family that has no shape
 # Reading parameters off this table moves tau by under 1e-5, and spares inverting tau each time.
 _STRENGTHS = np.linspace(-REACH, REACH, 4001)
 
 
 class Candidate(NamedTuple):
+    """A family at one rotation."""
+
     family: str
     rotation: int
 
@@ -40,7 +47,7 @@ def _tabulated(candidate: Candidate, position: float) -> tuple[Family, float, Fl
 
 
 class Member:
-    """`log_evidence` is the log of the tempered likelihood's integral over tau."""
+    """A term of the mixture. `log_evidence` is the log of the tempered likelihood's integral."""
 
     def __init__(
         self, rows: TiedRows, candidate: Candidate, position: float, guess: tuple[float, float]
@@ -56,6 +63,7 @@ class Member:
         return np.interp(strengths, self._strengths, self._parameters)
 
     def integrate(self, power: float) -> "Member":
+        """Add nodes until they resolve the posterior under this power, and then integrate it."""
         while len(more := missing_nodes(self.nodes, self.values, power, self._low)):
             values = self._likelihood(self.parameters(more))
             self.nodes, self.values = merged(self.nodes, self.values, more, values)

@@ -10,18 +10,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from copula_lib.averaged.member import Candidate, Member
+from copula_lib.averaged.member import MIDDLE_SHAPE, Candidate, Member
 from copula_lib.families.registry import FAMILIES
 from copula_lib.frequentist.tied_likelihood import score_variances
 from copula_lib.frequentist.tied_rows import TiedRows
 from copula_lib.numerics.arrays import Floats
 
 _PILOT = Candidate("normal", 0)
-_NEGLIGIBLE = 8.0  # in log evidence, below the best: a weight of 3e-4 of it
+_PILOT_SD = 0.8  # over sqrt(n), a guess at the strength's sd; it only places the first nodes
+_FIRST_SHAPES = (1 / 6, 0.5, 5 / 6)  # the middles of three equal cells
+_NEGLIGIBLE = 8.0  # log evidence this far below the best has 3e-4 of its weight
 _CLEAR_SIGN = 8.0  # sds from zero, past which a rotation of the other sign has no weight
-_SHARPEST = 6.0  # the second difference of shapes 2.5 sds apart, whose sum is then within 10%
+# The largest second difference of log evidence between cells. It puts shapes about 2.5 posterior
+# sds apart, and their sum is then within 10% of the integral.
+_SHARPEST = 6.0
 _FINEST = 3**6  # cells of the shape's range: enough for the most rows allowed
-_LEAST_POWER = 0.1
+_LEAST_POWER = 0.1  # so tempering multiplies a variance by ten at most
 
 
 class Mixture(NamedTuple):
@@ -50,8 +54,9 @@ def _evidence(member: Member) -> float:
 
 
 def _first_members(rows: TiedRows, candidates: Sequence[Candidate]) -> Iterator[list[Member]]:
-    """Those of each candidate that has a chance, started from the normal copula's posterior."""
-    pilot = Member(rows, _PILOT, 0.5, (rows.rough_strength(), 0.8 / math.sqrt(rows.n))).integrate(1)
+    """The members of each candidate whose sign is possible, started from the normal copula's."""
+    guess = rows.rough_strength(), _PILOT_SD / math.sqrt(rows.n)
+    pilot = Member(rows, _PILOT, MIDDLE_SHAPE, guess).integrate(1)
     signs = [-1 if each.rotation % 180 else 1 for each in candidates]
     possible = [
         each.low < 0 or sign * pilot.mean > -_CLEAR_SIGN * pilot.sd
@@ -61,16 +66,17 @@ def _first_members(rows: TiedRows, candidates: Sequence[Candidate]) -> Iterator[
         if candidate == _PILOT:
             yield [pilot]
         elif has_chance or not any(possible):
-            positions = (1 / 6, 0.5, 5 / 6) if FAMILIES[candidate.family].shape_name else (0.5,)
+            positions = _FIRST_SHAPES if FAMILIES[candidate.family].shape_name else (MIDDLE_SHAPE,)
             guess = sign * pilot.mean, pilot.sd
             yield [Member(rows, candidate, each, guess).integrate(1) for each in positions]
 
 
 def _power(rows: TiedRows, best: Member) -> float:
-    """The strength's variance by the likelihood, over its variance by the sandwich.
+    """The power that tempers the likelihood: its variance of the strength, over the sandwich's.
 
-    If the family is right, the score's own variance is the information. The rows' scores allow for
-    a wrong family, but miss whatever did not happen to be seen. So the larger of the two counts.
+    There are two estimates of the sandwich. One assumes that the family is right, and adds the
+    margins' part to the information. The other uses the rows' scores, which allows for a wrong
+    family but misses events that this sample lacks. The larger variance is taken.
     """
     margins, whole = score_variances(rows, best.copula, best.mean)
     power = 1 / max(1 + best.sd**2 * margins, best.sd**2 * whole)
@@ -80,9 +86,10 @@ def _power(rows: TiedRows, best: Member) -> float:
 def _finer_shapes(
     rows: TiedRows, members: list[Member], power: float, least: float
 ) -> tuple[list[Member], float]:
-    """Split the shape's cells in three until they resolve its posterior; with their width.
+    """Split the shape's cells in three until they resolve its posterior.
 
-    A candidate is left as it is once its evidence cannot reach `least`.
+    Returns the members and the width of their cells. The splitting also stops once the
+    candidate's log evidence cannot reach `least`.
     """
     cells, size = dict(enumerate(members)), len(members)
     while 1 < size < _FINEST:
@@ -104,6 +111,7 @@ def _finer_shapes(
 
 
 def average(rows: TiedRows, candidates: Sequence[Candidate]) -> Mixture:
+    """Integrate every candidate, and weight it by its evidence and its prior."""
     groups = list(_first_members(rows, candidates))
     best = max((each for group in groups for each in group), key=_evidence)
     power = _power(rows, best)

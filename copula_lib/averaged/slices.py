@@ -14,11 +14,14 @@ from copula_lib.numerics.arrays import Floats
 
 MEASURES = ("tau", "spearman", "lower_tail", "upper_tail")
 _LIGHTEST = 1e-6  # a member with less weight moves no quantile
-_DEGREE, _NODES = 10, 20  # of Spearman's rho as a polynomial in tau, and of its integral: to 1e-4
+# The degree of Spearman's rho as a polynomial in tau, and the nodes of its integral: good to 1e-4.
+_DEGREE, _NODES = 10, 20
 _SUB_CELLS = np.arange(-2, 3) / 5  # tails change with the shape, so they are read across its cell
 
 
 class Slices(NamedTuple):
+    """Uniform distributions, each between its `first` and `second` end, mixed by `masses`."""
+
     first: Floats
     second: Floats
     masses: Floats
@@ -33,7 +36,7 @@ class Slices(NamedTuple):
 
 @lru_cache(maxsize=512)
 def _spearman_curve(family: str, position: float) -> Chebyshev:
-    """(1 - rho) / (1 - tau) against tau, unrotated: so that rho stays accurate next to 1."""
+    """(1 - rho) / (1 - tau) against unrotated tau. The ratio keeps rho accurate near 1."""
     copula = Candidate(family, 0).copula(position)
 
     def ratio(taus: Floats) -> Floats:
@@ -58,6 +61,7 @@ def _values(member: Member, width: float, measure: str) -> Iterator[Floats]:
 
 
 def posterior_of(mixture: Mixture, measure: str) -> Slices:
+    """The slices of all the members that have weight, on the measure's scale."""
     ends, masses = [], []
     for member, weight, width in zip(
         mixture.members, mixture.weights.tolist(), mixture.widths, strict=True

@@ -15,9 +15,10 @@ from copula_lib.numerics.sums import dot
 
 _DEPTH = 8.0  # a normal posterior has 6e-5 of its mass further than this below its peak
 _SPACING = 2.2  # of the first nodes, in posterior sds
-_WIDEST = 0.5  # in z; a wide posterior is far from normal
-_SHARPEST = 9.0  # a step of 3 sds has this second difference
-_STEEPEST = 24.0  # and at the depth above, nearly this first difference
+_WIDEST = 0.5  # the largest first step in z, since a wide posterior is far from normal
+# A step is halved if the log posterior's second or first difference over it passes these. For a
+# normal posterior, a step of 3 sds has a second difference of 9, and at `_DEPTH` a first one of 17.
+_SHARPEST, _STEEPEST = 9.0, 24.0
 _NARROWEST = 1e-7  # so that a jump in the likelihood cannot be split for ever
 _SLICES = 8  # between two nodes; taking each as flat widens an interval by under 1%
 _HALVINGS = 26  # of the range of a measure, which leave an error of 3e-8
@@ -31,6 +32,7 @@ def _log_prior(z: float) -> float:
 
 @kernel
 def first_nodes(centre: float, sd: float, low: float) -> Floats:
+    """Five to nine even nodes about a guess of the posterior, within `low` and `REACH`."""
     stride = min(_SPACING * sd, _WIDEST)
     side = max(2, min(int(2 * _SPACING * sd / stride + 0.5), 4))
     start = max(min(centre - side * stride, REACH - 2 * side * stride), low)
@@ -75,12 +77,13 @@ def _live(z: Floats, values: Floats, power: float) -> tuple[Floats, float]:
 
 @step
 def _beyond(end: float, stride: float, bound: float) -> float:
+    """The next node past `end`: the bound itself, if less than half a stride would be left."""
     return bound if abs(bound - end) < 1.5 * abs(stride) else end + stride
 
 
 @kernel
 def missing_nodes(z: Floats, values: Floats, power: float, low: float) -> Floats:
-    """Those to add: past an end that still has mass, and inside a step that is too coarse."""
+    """The nodes to add: past an end that still has mass, and inside a step that is too coarse."""
     heights, nodes, count = _live(z, values, power)[0], np.empty(len(z) + 1), 0
     # Far from the peak the strides double, so a poor start costs few steps.
     if heights[0] > 0 and z[0] > low:
@@ -104,8 +107,8 @@ def missing_nodes(z: Floats, values: Floats, power: float, low: float) -> Floats
 def sliced(z: Floats, values: Floats, power: float) -> tuple[Floats, float, float, float]:
     """The posterior in slices, as rows of lower ends, upper ends and masses that sum to 1.
 
-    With it the log of the integral, and the mean and sd. Between two nodes, the log likelihood is
-    a blend of the parabolas through them and either neighbour.
+    Also returns the log of the integral, the mean and the sd. Between two nodes, the log
+    likelihood is a blend of the parabolas through them and either neighbour.
     """
     (heights, top), count = _live(z, values, power), 0
     for k in range(len(z) - 1):
@@ -136,9 +139,9 @@ def sliced(z: Floats, values: Floats, power: float) -> tuple[Floats, float, floa
 
 @kernel
 def mixture_quantile(first: Floats, second: Floats, masses: Floats, share: float) -> float:
-    """Of a mixture of uniform distributions within [-1, 1], each between a first and second end."""
+    """The quantile at `share` of uniform slices within [-1, 1], by bisection."""
     lower, rates, below = np.empty(len(first)), np.empty(len(first)), np.empty(len(first))
-    for i in range(len(first)):
+    for i in range(len(first)):  # the 1e-300 makes a slice of no width a step
         lower[i], rates[i] = min(first[i], second[i]), 1.0 / (abs(second[i] - first[i]) + 1e-300)
     point, stride = -1.0, 1.0
     for _ in range(_HALVINGS):

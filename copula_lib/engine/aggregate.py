@@ -14,14 +14,15 @@ from pyarrow import parquet
 
 from copula_lib.engine.answers import ABSENT, FAILED, FIELDS, NOT_ESTIMABLE, STATUSES
 from copula_lib.engine.batches import Fits, reading
+from copula_lib.engine.folder import ESTIMATES, FITS
 from copula_lib.engine.loading import load_function
 from copula_lib.engine.manifest import FORMAT_VERSION
-from copula_lib.engine.seeds import Json
+from copula_lib.engine.seeds import Json, kinds_of
 from copula_lib.engine.summary import COLUMNS, cell_rows
 from copula_lib.tables.writing import write_csv
 
-_ROW_GROUP = 100_000
-_FOCAL_N = 100
+_ROW_GROUP = 100_000  # rows of estimates that are held before they are written
+_FOCAL_N = 100  # the sample size whose intervals are kept for zip plots
 _MOST_ZIPPED = 24  # cells; more than one figure could show
 
 
@@ -29,14 +30,13 @@ def _label_table(labels: Sequence[Json]) -> pd.DataFrame:
     """A key whose values are of several kinds is text throughout."""
     table = pd.DataFrame(labels, dtype=object)
     for key, values in table.items():
-        kinds = {float if type(each) is int else type(each) for each in values.dropna()}
-        if len(kinds) > 1:
+        if len(kinds_of(values.dropna())) > 1:
             table[key] = values.map(str, na_action="ignore")
     return table.infer_objects()
 
 
 def _zipped_cells(labels: pd.DataFrame, same_draws: Sequence[str]) -> set[int]:
-    """Those with n nearest 100, and the first value of each key that changes no random number."""
+    """The cells kept for zip plots: n nearest `_FOCAL_N`, and each `same_draws` key's first."""
     for key in same_draws:
         labels = labels[pd.factorize(labels[key], use_na_sentinel=False)[0] == 0]
     if "n" in labels and labels["n"].dtype.kind in "if" and (labels["n"] > 0).all():
@@ -97,10 +97,10 @@ class _Estimates:
 
 
 def _refuse_total_failure(job: Json, folder: Path, method: str, failures: Sequence[Json]) -> None:
-    """The cause may lie outside the code, so its batches go, and the next run tries again."""
+    """Raise, and delete the method's batches: the cause may be outside the code, and mendable."""
     first = next(row for row in failures if row["method"] == method)
     for batch in {part[0] for fits in job["fits"] for part in fits.get(method, ())}:
-        (folder / "work/fits" / batch).unlink(missing_ok=True)
+        (folder / FITS / batch).unlink(missing_ok=True)
     raise ValueError(
         f"method {method} failed on every replicate: {first['message']}\n"
         f"See it fail with: copula-lib replay {shlex.quote(str(folder))} --method {method} "
@@ -116,10 +116,10 @@ def aggregate(job: Json, folder: Path, output: Path) -> Mapping[str, str]:
     rows: dict[str, list[Json]] = defaultdict(list)
     attempted, failed = Counter[str](), Counter[str]()
     with (
-        reading(folder / "work/fits") as (read, versions),
+        reading(folder / FITS) as (read, versions),
         np.errstate(over="ignore", invalid="ignore"),
     ):
-        estimates = _Estimates(output / "estimates.parquet", labels)
+        estimates = _Estimates(output / ESTIMATES, labels)
         for cell, parts in enumerate(job["fits"]):
             fits = {method: read(own) for method, own in parts.items()}
             for method, own in fits.items():

@@ -15,7 +15,7 @@ OK, BOUNDARY, UNCONVERGED, FAILED, NOT_ESTIMABLE, ABSENT = range(len(STATUSES))
 RECORD = np.dtype([*((name, float) for name in FIELDS), ("status", np.uint8), ("seconds", float)])
 
 Answer = tuple[float, float, float, float, float, int]  # the fields, and the status
-_Z95 = 1.959963984540054
+_Z95 = 1.959963984540054  # a standard error with no interval gets this many on each side
 _LARGEST = 1e100  # the measures' squares and fourth powers would overflow past this
 _NAN = math.nan
 
@@ -28,6 +28,7 @@ def _checked(
     estimate: Any, se: Any = None, lower: Any = None, upper: Any = None, ess: Any = None,
     status: str = "ok",
 ) -> Answer:  # fmt: skip
+    """A record from a method's values, or a ValueError that says which is unusable."""
     estimate, se, lower, upper, ess = [
         _NAN if each is None else float(each) for each in (estimate, se, lower, upper, ess)
     ]

@@ -1,7 +1,7 @@
 """Stored fits. A batch is a zip of pieces, each a range of one method's replicates in one cell.
 
-A piece's key hashes the values that its numbers depend on, and the batch's header the code. So a
-batch never goes stale: it is only left unused.
+A piece's key hashes the values that its numbers depend on, and the batch's header holds
+hashes of the code. After a change to either, a batch is no longer used, but it is not deleted.
 """
 
 import json
@@ -36,12 +36,16 @@ class Part(NamedTuple):
 
 
 class Fits(NamedTuple):
+    """One method's replicates in one cell."""
+
     truth: dict[str, float]
     records: np.ndarray  # (replicates, estimands)
     messages: dict[int, str]  # by replicate
 
 
 class _Writer:
+    """Joins a worker's chunks into pieces, and writes those to the batch."""
+
     def __init__(self, archive: ZipFile, pieces: Sequence[Json]) -> None:
         self.archive, self.pieces, self.chunks = archive, pieces, list[Any]()
         listed = [[piece[name] for name in ("key", "start", "stop")] for piece in pieces]

@@ -73,7 +73,7 @@ def _trace(
 
 
 def with_named_in(subject: str, values: Any) -> str:
-    """A user's function may look up a name that reaches it as text, as in a formula."""
+    """Add to a user's subject the names in these config values, which a formula may look up."""
     if not is_file(subject.rpartition(":")[0]):
         return subject
     quoted = re.findall(r'"(?:[^"\\]|\\.)*"', json.dumps(values))

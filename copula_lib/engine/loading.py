@@ -13,14 +13,14 @@ from typing import Any
 
 from copula_lib.engine.r_bridge import RMethod
 from copula_lib.engine.seeds import Json
-from copula_lib.engine.study import is_file
+from copula_lib.engine.study import is_file, is_r_file
 from copula_lib.engine.tracing import is_users
 
 LONE_ESTIMAND = "value"  # the name of a truth that is one number
 
 
 def shun_caches(scratch: Path) -> None:
-    """No cache on disk may serve a user's older code: both kinds go by file size and age alone."""
+    """Turn off bytecode, and give numba a fresh cache: both trust a file's size and time alone."""
     os.environ["NUMBA_CACHE_DIR"] = str(scratch)
     if "numba" in sys.modules:
         sys.modules["numba"].config.reload_config()
@@ -43,6 +43,7 @@ def load_module(where: str) -> ModuleType:
 
 
 def forget_bytecode(files: Collection[str]) -> None:
+    """Remove the cached bytecode of the user's files, which could predate a quick edit."""
     for file in files:
         if file.endswith(".py") and is_users(Path(file)):
             Path(util.cache_from_source(file)).unlink(missing_ok=True)
@@ -59,7 +60,7 @@ def load_function(entry: str) -> Callable[..., Any]:
 def load_method(method: Json) -> Callable[..., Any]:
     """A function of (sample, rng), with its options bound."""
     where, name = method["function"].rsplit(":", 1)
-    if where.endswith((".R", ".r")):
+    if is_r_file(where):
         return RMethod(Path(where), name, method["options"])
     function = load_function(method["function"])
     try:

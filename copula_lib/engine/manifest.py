@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from copula_lib.engine.fingerprint import checksum
+from copula_lib.engine.folder import MANIFEST
 from copula_lib.engine.seeds import Json, digest
 from copula_lib.engine.tracing import PACKAGE
 from copula_lib.tables.atomic import write_text
@@ -39,7 +40,7 @@ def _commit(folder: Path, *paths: str) -> str | None:
 
 
 def _our_commit() -> str | None:
-    """For an install, from pip's record."""
+    """The commit of copula-lib: from git in a checkout, and from pip's record in an install."""
     if (PACKAGE.parent / ".git").exists():
         return _commit(PACKAGE, ".")
     origin = metadata.distribution("copula-lib").read_text("direct_url.json") or "{}"
@@ -47,7 +48,7 @@ def _our_commit() -> str | None:
 
 
 def provenance(results: Path) -> Json:
-    """Of the code as it stands now. `project_commit` is that of the working folder."""
+    """The commits and versions now in use. `project_commit` is that of the working folder."""
     inside = results.resolve().is_relative_to(Path.cwd())
     return {
         "commit": _our_commit(),
@@ -64,7 +65,7 @@ def write_manifest(path: Path, **content: Any) -> None:
 
 
 def _from_version_1(manifest: Json, folder: Path) -> Json:
-    """It held the whole config and did not say which part of it made the folder."""
+    """Add the name and the study, which version 1 left to be told from the folder's files."""
     if (folder / "summary.csv").exists():
         with (folder / "summary.csv").open(encoding="utf-8") as file:
             columns = file.readline().strip().split(",")
@@ -85,7 +86,7 @@ def _from_version_1(manifest: Json, folder: Path) -> Json:
 
 def read_manifest(folder: Path) -> Json:
     """In the present form, whichever release wrote it; `format_version` stays as written."""
-    path = folder / "manifest.json"
+    path = folder / MANIFEST
     try:
         manifest = json.loads(path.read_bytes())
         version = manifest["format_version"]

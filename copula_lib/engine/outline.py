@@ -47,7 +47,7 @@ def _bindings(node: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, Imported
 
 
 def words_in(text: str) -> list[str]:
-    """Its names, if it looks like a formula or a query; plain words are mostly keys and labels."""
+    """The names in a text that looks like a formula or a query; plain text gives none."""
     return re.findall(r"[^\W\d]\w*", text) if re.search(r"[~@]|\w\(", text) else []
 
 
@@ -69,7 +69,7 @@ class Statement:
 
     @cached_property
     def text(self) -> str:
-        """The same whatever the comments, docstrings and layout."""
+        """Its source, without comments, docstrings or layout."""
         return ast.unparse(self._bare)
 
     @cached_property
@@ -85,7 +85,7 @@ class Statement:
 
     @cached_property
     def words(self) -> set[str]:
-        """In its strings, from which a formula or a query may take names."""
+        """The names in its strings, which a formula or a query may look up."""
         texts = (node.value for node in ast.walk(self._bare) if isinstance(node, ast.Constant))
         return {word for text in texts if isinstance(text, str) for word in words_in(text)}
 

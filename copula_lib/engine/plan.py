@@ -10,14 +10,16 @@ from copula_lib.engine import r_bridge
 from copula_lib.engine.batches import Part, Stock
 from copula_lib.engine.fingerprint import Fingerprint, code_of, fingerprint, with_named_in
 from copula_lib.engine.seeds import Json, digest
-from copula_lib.engine.study import Method, Study, value_label
+from copula_lib.engine.study import Method, Study, is_r_file, value_label
 
 MAX_BATCHES = 400  # for one method; past this, batches grow
-_LEAST_SECONDS = 2.0  # work is not split for spare cores into jobs that mostly start up
+_SHORTEST_JOB = 2.0  # seconds; a shorter job, made for a spare core, would be mostly start-up
 _PIECE_REPLICATES = 100_000  # a piece is held in memory whole
 
 
 class _Gap(NamedTuple):
+    """A range of replicates that no stored batch holds."""
+
     piece: Json  # its key, cell and stream
     start: int
     stop: int
@@ -32,6 +34,7 @@ class Plan:
 
 
 def method_code(study: Study, method: Method) -> Fingerprint:
+    """The fingerprint of the design, the method and the engine's part in its numbers."""
     design = [
         with_named_in(
             f"{study.design}:draw truth interpret?", [[*each.values()] for each in study.grid]
@@ -40,7 +43,7 @@ def method_code(study: Study, method: Method) -> Fingerprint:
     own = [f"{each}:" for each in (*method.sources, method.conda) if each]
     engine = ["copula_lib.engine.replicates:Replicates"]
     where = method.function.rpartition(":")[0]
-    if where.endswith((".R", ".r")):
+    if is_r_file(where):
         engine.append(f"{r_bridge.SERVER}:")
     # R may exist only in the method's own environment, and then it cannot be asked to parse.
     whole = method.conda and not where.endswith(".py")
@@ -77,7 +80,7 @@ def _covered(stored: Sequence[Part], count: int) -> tuple[list[Part], list[tuple
 def _packed(gaps: Sequence[_Gap], batch_seconds: float, cores: int) -> Iterator[list[_Gap]]:
     """Cut the gaps, kept in order, into batches of equal load."""
     total = sum(gap.seconds * (gap.stop - gap.start) for gap in gaps)
-    count = max(math.ceil(total / batch_seconds), min(cores, int(total / _LEAST_SECONDS)))
+    count = max(math.ceil(total / batch_seconds), min(cores, int(total / _SHORTEST_JOB)))
     count, done = min(count, MAX_BATCHES), 0.0
     batches = defaultdict(list)
     for gap in gaps:

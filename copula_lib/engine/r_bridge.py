@@ -15,11 +15,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from copula_lib.engine.answers import FIELDS
-from copula_lib.engine.seeds import Json
+from copula_lib.engine.seeds import Json, kinds_of
 
 _HERE = Path(__file__).parent
 SERVER = _HERE / "serve.R"
-_SEEDS = 2**31 - 1  # set.seed takes a 32-bit integer
+_LARGEST_INTEGER = 2**31 - 1  # in R, and so also for set.seed
+_DOUBLE = 8  # bytes
 
 
 class RError(Exception):
@@ -75,7 +76,7 @@ def _literal(value: Any) -> str:
     if isinstance(value, dict):
         return f"list({', '.join(f'{_literal(str(k))} = {_literal(v)}' for k, v in value.items())})"
     if isinstance(value, list):
-        kinds = {float if type(each) is int else type(each) for each in value}
+        kinds = kinds_of(value)
         alike = len(kinds) == 1 and kinds < {float, str, bool}
         return f"{'c' if alike else 'list'}({', '.join(map(_literal, value))})"
     if value is None or isinstance(value, bool):
@@ -90,7 +91,8 @@ def _column(series: Any) -> tuple[Any, str]:
     if series.dtype.kind in "fiub":
         convert = {"f": "c", "b": "as.logical"}.get(series.dtype.kind, "as.integer")
         values = series.to_numpy(float, na_value=np.nan)
-        return values, "c" if convert == "as.integer" and (abs(values) > _SEEDS).any() else convert
+        too_large = convert == "as.integer" and (abs(values) > _LARGEST_INTEGER).any()
+        return values, "c" if too_large else convert
     if series.dtype.kind == "M":
         seconds = (series - pd.Timestamp(0, tz=series.dt.tz)).dt.total_seconds()
         return seconds.to_numpy(), 'function(x) .POSIXct(x, "UTC")'
@@ -104,32 +106,38 @@ def _column(series: Any) -> tuple[Any, str]:
     return np.where(coded.codes < 0, np.nan, coded.codes + 1.0), convert
 
 
+def name_in_r(label: Any) -> str:
+    """Columns without names are V1, V2, ..., as R calls them."""
+    return f"V{label + 1}" if isinstance(label, int) else str(label)
+
+
 def _columns(sample: Any) -> tuple[bytes, list[tuple[Any, str]]]:
     """The values, column by column, and each column's name and converter."""
     if type(sample) is np.ndarray and sample.dtype.kind == "f" and sample.ndim in (1, 2):
         columns = sample.reshape(len(sample), -1).T.astype(float, copy=False)
-        return columns.tobytes(), [(f"V{k + 1}", "c") for k in range(len(columns))]
+        return columns.tobytes(), [(name_in_r(k), "c") for k in range(len(columns))]
     import pandas as pd
 
     frame = pd.DataFrame(sample)
-    names = [f"V{name + 1}" if isinstance(name, int) else str(name) for name in frame.columns]
+    names = list(map(name_in_r, frame.columns))
     values, converters = zip(*(_column(series) for _, series in frame.items()), strict=True)
     return np.array(values).tobytes(), list(zip(names, converters, strict=True))
 
 
-def _are_ours(names: Sequence[str], estimands: Sequence[str]) -> bool:
-    """R names things freely, as quantile() does, so names count only where they can be ours."""
+def _names_matter(names: Sequence[str], estimands: Sequence[str]) -> bool:
+    """Whether R's names are fields or estimands. Others, such as quantile()'s, are ignored."""
     if "estimate" in names and {*names} <= {*FIELDS, "status"}:
         return True
     return all(names) and (len(estimands) > 1 or not {*names}.isdisjoint({*estimands, "estimand"}))
 
 
 def _decoded(value: Any, estimands: Sequence[str]) -> Any:
+    """A value from serve.R's JSON, in a form that a Python method could return."""
     if isinstance(value, float):
         return value
     if isinstance(value, dict):
         names, values = value["names"], [_decoded(each, ()) for each in value["values"]]
-        if _are_ours(names, estimands):
+        if _names_matter(names, estimands):
             return dict(zip(names, values, strict=True))
         value = values
     if isinstance(value, list):
@@ -146,7 +154,7 @@ class Request(NamedTuple):
 
     @classmethod
     def of(cls, sample: Any, rng: np.random.Generator) -> "Request":
-        return cls(int(rng.random() * _SEEDS), *_columns(sample))
+        return cls(int(rng.random() * _LARGEST_INTEGER), *_columns(sample))
 
 
 class RMethod:
@@ -174,10 +182,10 @@ class RMethod:
         with suppress(BrokenPipeError):  # the empty reply then says so
             self._process.stdin.write(request)
             self._process.stdin.flush()
-        if not (head := self._replies.read(24)):
+        if not (head := self._replies.read(3 * _DOUBLE)):
             raise RCrashError(self._process.wait())
         seconds, count, length = struct.unpack("3d", head)
-        numbers = np.frombuffer(self._replies.read(8 * int(count)))
+        numbers = np.frombuffer(self._replies.read(_DOUBLE * int(count)))
         kind, content = json.loads(self._replies.read(int(length)).decode(errors="replace"))
         if kind == "error":
             raise RError(content)
@@ -190,7 +198,7 @@ class RMethod:
             code = f"list(columns = list({columns}), options = {self._options})".encode()
             self._layout = layout
         seeds, values, _ = zip(*requests, strict=True)
-        rows = [len(each) // (8 * max(len(layout), 1)) for each in values]
+        rows = [len(each) // (_DOUBLE * max(len(layout), 1)) for each in values]
         head = struct.pack(f"2i{len(code)}s", count, len(code), code)
         sizes = struct.pack(f"{2 * count}i", *seeds, *rows)
         kind, content, numbers, seconds = self._ask(b"".join([head, sizes, *values]))
@@ -200,7 +208,7 @@ class RMethod:
                 for tag, value in content
             ]
         else:
-            names = content if _are_ours(content, self.estimands) else None
+            names = content if _names_matter(content, self.estimands) else None
             answers = [
                 dict(zip(names, row, strict=True))
                 if names

@@ -6,7 +6,8 @@ from copula_lib.engine.performance import mean_of
 from copula_lib.engine.seeds import Json
 
 QUANTILES = {"q025": 0.025, "q25": 0.25, "median": 0.5, "q75": 0.75, "q975": 0.975}
-_ZIP_INTERVALS = 100
+_ZIP_INTERVALS = 100  # one for each centile
+_TINY = 1e-100  # so that an interval of no width can be ranked
 
 
 def distribution(records: np.ndarray, truth: float) -> list[Json]:
@@ -22,7 +23,7 @@ def zipped(records: np.ndarray, truth: float) -> list[Json]:
     records = records[~np.isnan(records["lower"])]
     error = records["estimate"] - truth
     reach = np.abs(np.where(error > 0, records["lower"], records["upper"]) - records["estimate"])
-    ranked = records[np.argsort(np.abs(error) / (reach + 1e-100), kind="stable")]
+    ranked = records[np.argsort(np.abs(error) / (reach + _TINY), kind="stable")]
     count = min(_ZIP_INTERVALS, len(ranked))
     shares = (np.arange(count) + 0.5) / max(count, 1)
     return [

@@ -10,15 +10,14 @@ import numpy as np
 import pandas as pd
 
 from copula_lib.engine.answers import FIELDS, STATUSES
+from copula_lib.engine.folder import RECIPES
 from copula_lib.engine.loading import load_method, shun_caches
-from copula_lib.engine.r_bridge import RCrashError, RError
+from copula_lib.engine.r_bridge import RCrashError, RError, name_in_r
 from copula_lib.engine.replicates import Replicates
 from copula_lib.engine.seeds import Json
 from copula_lib.numerics.checks import check_choice, check_count
 from copula_lib.tables.atomic import whole_file
 from copula_lib.tables.writing import write_csv
-
-RECIPES = "work/replay.json"  # of the latest run, even one that failed
 
 
 class MethodError(Exception):
@@ -33,7 +32,7 @@ def _write_sample(sample: Any, path: Path) -> None:
         with whole_file(path) as partial, partial.open("wb") as file:
             np.save(file, sample, allow_pickle=False)
         return
-    table = pd.DataFrame(sample).rename(columns=lambda k: f"V{k + 1}" if isinstance(k, int) else k)
+    table = pd.DataFrame(sample).rename(columns=name_in_r)
     if path.suffix == ".csv":
         write_csv(table, path)
     else:

@@ -13,19 +13,19 @@ from copula_lib.engine.loading import Design
 from copula_lib.engine.r_bridge import Request, RError, RMethod
 from copula_lib.engine.seeds import Json, replicate_rng
 
-_LONGEST_MESSAGE = 300
+_LONGEST_MESSAGE = 300  # characters; one is stored for every failed replicate
 
 Outcome = tuple[list[Answer], str, float]  # for each estimand; a failure's message; CPU seconds
 
 
 def _cpu_seconds() -> float:
-    """With the time of child processes that have ended."""
+    """The CPU time of this process, and of its children that have ended."""
     children = getrusage(RUSAGE_CHILDREN)
     return process_time() + children[0] + children[1]
 
 
 class Replicates:
-    """Of one method in one cell."""
+    """Draws and fits the replicates of one method in one cell."""
 
     def __init__(
         self, design: str, cell: Json, stream: str, function: Callable[..., Any], traits: Json
@@ -41,7 +41,7 @@ class Replicates:
         return self.design.draw(replicate_rng(self.stream, replicate, "draw"))
 
     def require_repeatable(self, replicate: int) -> None:
-        """Each method draws its samples afresh, and they must all get the same."""
+        """Refuse a design whose draws differ on one stream, since each method draws its own."""
         first, second = self.draw(replicate), self.draw(replicate)
         if hasattr(first, "equals"):
             same = first.equals(second)
@@ -60,10 +60,11 @@ class Replicates:
         return read_answers(result, self.estimands)
 
     def answer(self, sample: Any, replicate: int) -> tuple[list[Answer], str]:
-        """Lets the method's exceptions through."""
+        """Fit one sample. The method's exceptions are not caught."""
         return self._read(self.function(sample, replicate_rng(self.stream, replicate, "fit")))
 
     def lost(self, status: int, message: str, seconds: float = float("nan")) -> Outcome:
+        """The outcome of a replicate that has no answer."""
         return [no_answer(status)] * len(self.estimands), message[:_LONGEST_MESSAGE], seconds
 
     def _failed(self, error: BaseException) -> tuple[list[Answer], str]:

@@ -8,9 +8,11 @@ from typing import Any
 
 import pandas as pd
 
+from copula_lib.engine.folder import ESTIMATES
 from copula_lib.engine.manifest import read_manifest
 from copula_lib.engine.seeds import Json
 from copula_lib.engine.summary import COLUMNS
+from copula_lib.numerics.checks import check_choice
 from copula_lib.result import notebook_html
 from copula_lib.tables.writing import read_result
 
@@ -27,6 +29,12 @@ class StudyResults:
     folder : Path
     manifest : dict
         How it was made: the config, the seed, commits and package versions.
+
+    Examples
+    --------
+    >>> results = load_results("results/published/comparison")
+    >>> list(results.summary)[-5:]
+    ['method', 'estimand', 'measure', 'value', 'mcse']
     """
 
     folder: Path
@@ -43,13 +51,33 @@ class StudyResults:
         return {each["name"]: each["label"] for each in self.manifest["study"]["methods"]}
 
     def _current(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The table with the `estimand` column that version 1 lacked."""
         if self.manifest["format_version"] == 1:
             estimand = _ESTIMANDS_OF_VERSION_1.get(self.manifest["name"]) or table["scale"]
             table.insert(table.columns.get_loc("method") + 1, "estimand", estimand)
         return table
 
     def table(self, name: str) -> pd.DataFrame:
-        """One of "summary", "failures", "distributions", "zip" and "differences"."""
+        """Read one of the study's result tables.
+
+        Parameters
+        ----------
+        name : {"summary", "failures", "distributions", "zip", "differences"}
+            In turn: the performance measures; the commonest messages of failed fits; quantiles
+            of the estimates; the intervals of a zip plot; and each method's measures minus
+            those of the first, on the same samples.
+
+        Returns
+        -------
+        DataFrame
+            The grid's keys, `method`, and the table's own columns.
+
+        Examples
+        --------
+        >>> list(load_results("results/published/comparison").table("distributions"))[-5:]
+        ['q025', 'q25', 'median', 'q75', 'q975']
+        """
+        check_choice("name", name, COLUMNS)
         if self.manifest["format_version"] == 1 and name == "differences":
             return pd.DataFrame(columns=[*self.keys, "method", *COLUMNS[name]])
         text = ["method", "estimand", "reference", "measure", "message"]
@@ -62,8 +90,28 @@ class StudyResults:
         return self.table("summary")
 
     def estimates(self, **where: Any) -> pd.DataFrame:
-        """A row for each replicate, method and estimand; a keyword keeps a value, or a list."""
-        if not (path := self.folder / "estimates.parquet").exists():
+        """Read the single replicates. A run's own folder has them; most published ones do not.
+
+        Parameters
+        ----------
+        **where
+            Keep the rows that have this value, or one in this list, of a grid key or another
+            column, as in ``estimates(method="hoff", n=[20, 50])``.
+
+        Returns
+        -------
+        DataFrame
+            A row for each cell, method, replicate and estimand. After the grid's keys come
+            `method`, `estimand`, `cell`, `replicate`, `truth`, `estimate`, `se`, `lower`,
+            `upper`, `ess`, `seconds`, `status` and `message`.
+
+        Examples
+        --------
+        >>> load_results("results/published/comparison").estimates(n=20)  # doctest: +ELLIPSIS
+        Traceback (most recent call last):
+        ValueError: ... has no estimates.parquet; published folders keep none
+        """
+        if not (path := self.folder / ESTIMATES).exists():
             raise ValueError(f"{self.folder} has no estimates.parquet; published folders keep none")
         lists = {key: each if isinstance(each, list) else [each] for key, each in where.items()}
         estimands = lists.pop("estimand", None)
@@ -72,7 +120,7 @@ class StudyResults:
         return table if estimands is None else table[table["estimand"].isin(estimands)]
 
     def __repr__(self) -> str:
-        cells = len(self.summary[self.keys].drop_duplicates()) if self.keys else 1
+        cells = count_cells(self)
         return (
             f"Study {self.manifest['name']}: {cells:,} cells over {', '.join(self.keys)}; "
             f"{self.manifest['study']['replicates']:,} replicates; methods {', '.join(self.labels)}"
@@ -80,6 +128,10 @@ class StudyResults:
 
     def _repr_html_(self) -> str:
         return notebook_html(repr(self), self.summary)
+
+
+def count_cells(results: StudyResults) -> int:
+    return len(results.summary[results.keys].drop_duplicates()) if results.keys else 1
 
 
 def load_results(folder: str | os.PathLike[str]) -> StudyResults:
@@ -93,6 +145,12 @@ def load_results(folder: str | os.PathLike[str]) -> StudyResults:
     Returns
     -------
     StudyResults
+        Its `summary` holds the performance measures, with their Monte Carlo errors.
+
+    References
+    ----------
+    Morris, White and Crowther (2019), Using simulation studies to evaluate statistical methods,
+    Statistics in Medicine 38.
 
     Examples
     --------

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,13 @@ def canonical(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
+def kinds_of(values: Iterable[Any]) -> set[type]:
+    """The types among a config's values, with whole numbers counted as floats."""
+    return {float if type(each) is int else type(each) for each in values}
+
+
 def digest(*values: Any) -> str:
+    """80 bits of a hash of JSON values: short enough for a file name, and too many to collide."""
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:20]
 
 

@@ -51,7 +51,17 @@ def _checked_function(function: str) -> str:
 
 def is_file(where: str) -> bool:
     """Whether a design or a function is in a file of the user's, and not in a module by name."""
-    return where.endswith((".py", ".R", ".r"))
+    return where.endswith(".py") or is_r_file(where)
+
+
+def is_r_file(where: str) -> bool:
+    return where.endswith((".R", ".r"))
+
+
+def sample_size(cell: Json) -> float:
+    """The cell's `n`, by which time and memory are estimated; 0 if it has no such number."""
+    n = cell.get("n")
+    return n if isinstance(n, int | float) else 0
 
 
 File = Annotated[str, AfterValidator(_existing)]
@@ -105,9 +115,8 @@ class Method(Section):
         return [Path(self.function).name, self.options, self.traits, self.timeout]
 
     def seconds(self, cell: Json) -> float:
-        n = cell.get("n")
-        size = n if isinstance(n, int | float) else 0
-        return max(self.cost[0] + self.cost[1] * size, _LEAST_SECONDS)
+        """The estimated time of one replicate."""
+        return max(self.cost[0] + self.cost[1] * sample_size(cell), _LEAST_SECONDS)
 
 
 def value_label(value: Any) -> Any:

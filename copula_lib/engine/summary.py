@@ -101,7 +101,7 @@ def cell_rows(
                 theirs = np.nan if reference is None else reference["estimate"][:, 0]
                 measures = scalar_measures(records[:, 0], truth[0], theirs)
                 tables["distributions"] = reductions.distribution(records[:, 0], truth[0])
-                if zipped and members[0] == np.argmin(unasked):
+                if zipped and members[0] == np.argmin(unasked):  # the first that it answers
                     tables["zip"] = reductions.zipped(records[:, 0], truth[0])
             else:
                 measures = _pooled_measures(records, truth)

@@ -25,7 +25,7 @@ _OUTSIDE = (-signal.SIGKILL, -signal.SIGTERM, -signal.SIGINT, -signal.SIGHUP)
 
 
 def _end(worker: Any) -> None:
-    """With whatever it started."""
+    """Kill the worker, and every process that it started."""
     with suppress(psutil.Error):
         for child in psutil.Process(worker.pid).children(recursive=True):
             with suppress(psutil.Error):
@@ -56,6 +56,7 @@ class _Supervisor:
         self.reported = monotonic()
 
     def chunks(self) -> Iterator[Chunk]:
+        """The batch's records in order, from as many workers as it takes."""
         while self.versions is None:
             self.progress.began, self.progress.compiling = 0, False
             receiver, sender = self.context.Pipe(duplex=False)
@@ -87,6 +88,7 @@ class _Supervisor:
                 return self._ended(worker.exitcode)
             place, began = (progress.piece, progress.replicate), progress.began
             overdue = timeout and began and not progress.compiling and monotonic() > began + timeout
+            # Read again, since the worker may have moved on between the two fields.
             if overdue and (place, began) == ((progress.piece, progress.replicate), progress.began):
                 return self._lose(place, f"passed its timeout of {timeout:g} s")
         return None
@@ -102,6 +104,7 @@ class _Supervisor:
         yield message
 
     def _ended(self, status: int) -> None:
+        """Settle what a worker's death means: a second try, an error or a failed replicate."""
         place = self.progress.piece, self.progress.replicate
         if status in _OUTSIDE and place not in self.killed:
             self.killed.add(place)
@@ -125,7 +128,7 @@ class _Supervisor:
 
 
 def run_batch(job: Json, output: Path) -> None:
-    """The batch is kept only if the code stood still meanwhile."""
+    """Compute a batch, and store it unless its source files have changed meanwhile."""
     verify(job["code"])
     forget_bytecode(job["code"]["files"])
     with tempfile.TemporaryDirectory() as scratch:

@@ -23,7 +23,7 @@ from copula_lib.engine.seeds import Json
 from copula_lib.engine.study import is_file
 
 MAX_RECORDS = 50_000_000  # replicates x estimands in one cell, which aggregation holds at once
-_SEND_SECONDS = 1.0  # what a crash can cost the replicates before it
+_SEND_SECONDS = 1.0  # between chunks, and so the most finished work that a crash can lose
 _BLOCK_SECONDS = 0.02  # hundreds of times a round trip to R, and too short to fill the memory
 
 Place = tuple[int, int]  # a piece of the batch, and a replicate
@@ -75,6 +75,7 @@ def _stop_the_clock_while_compiling(progress: Progress) -> None:
 
 
 def _end_with_parent() -> None:
+    """Exit when the supervisor does, so that a killed job leaves no worker running."""
     parent: Any = parent_process()
     parent.join()
     os._exit(1)
@@ -110,8 +111,9 @@ def _run(
         _stop_the_clock_while_compiling(progress)
     refuse_untraced = watch_untraced(job["code"]["files"], f"method {method['name']} or the design")
     function = load_method(method)
-    # Our own methods load their kernels at the first fit, which is then timed again.
+    # Our own methods load their kernels in the first fit, so it is run again for a fair time.
     cold = not is_file(method["function"].rpartition(":")[0])
+    # After a crash, replicates go and are sent one at a time, so that the next has a known cause.
     in_blocks = isinstance(function, RMethod) and not progress.restarted
     pause = 0 if progress.restarted else _SEND_SECONDS
     for index, piece in list(enumerate(job["pieces"]))[first[0] :]:
@@ -128,7 +130,8 @@ def _run(
                 outcomes = [cell.lost(FAILED, lost[index, block.start])]
             else:
                 outcomes = _attempt(cell, block, progress)
-                if cold and outcomes[0][0][0][-1] == OK:
+                first_answer = outcomes[0][0][0]
+                if cold and first_answer[-1] == OK:
                     outcomes, cold = _attempt(cell, block, progress), False
             for replicate, (answers, message, seconds) in enumerate(outcomes, block.start):
                 rows += [(*answer, seconds) for answer in answers]

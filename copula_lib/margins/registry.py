@@ -11,9 +11,13 @@ from scipy import special
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.checks import check_count
 
+_LONGEST_TABLE = 1_000_000  # a discrete margin holds a probability for each of its values
+
 
 @dataclass(frozen=True)
 class Margin:
+    """A distribution of one variable: its quantile function, and whether it is discrete."""
+
     quantile: Callable[[Floats], Floats]
     discrete: bool = False
 
@@ -25,6 +29,8 @@ def _positive(**values: float) -> None:
 
 
 def _located(standard: Callable[[Floats], Floats]) -> Callable[..., Margin]:
+    """A builder of margins that shift and scale a standard quantile function."""
+
     def build(loc: float = 0, scale: float = 1) -> Margin:
         _positive(scale=scale)
         return Margin(lambda u: loc + scale * standard(u))
@@ -39,6 +45,7 @@ def _gamma(a: float = 1, loc: float = 0, scale: float = 1) -> Margin:
 
 
 def _steps(cumulative: Floats) -> Margin:
+    """The margin on 0, 1, ... that has these cumulative probabilities."""
     return Margin(lambda u: np.searchsorted(cumulative, u).astype(float), discrete=True)
 
 
@@ -46,7 +53,7 @@ def _ordinal(levels: int | None = None, probabilities: Sequence[float] | None = 
     """Levels 0, 1, ..., equally likely unless `probabilities` are given; five by default."""
     if probabilities is None:
         levels = 5 if levels is None else levels
-        check_count("levels", levels, least=2, most=1_000_000)
+        check_count("levels", levels, least=2, most=_LONGEST_TABLE)
         return _steps(np.arange(1, levels) / levels)
     shares = np.asarray(probabilities, float)
     if shares.ndim != 1 or not (
@@ -67,9 +74,11 @@ def _bernoulli(p: float = 0.5) -> Margin:
 
 
 def _poisson(mu: float = 3) -> Margin:
-    if not 0 < mu <= 1e6:
-        raise ValueError(f"mu must be positive and at most 1,000,000; got {mu}")
-    return _steps(special.pdtr(np.arange(int(mu + 10 * np.sqrt(mu) + 30)), mu))
+    if not 0 < mu <= _LONGEST_TABLE:
+        raise ValueError(f"mu must be positive and at most {_LONGEST_TABLE:,}; got {mu}")
+    # Ten sds above the mean, and more for a small mean, the tail is lost in rounding.
+    counts = np.arange(int(mu + 10 * np.sqrt(mu) + 30))
+    return _steps(special.pdtr(counts, mu))
 
 
 MARGINS: dict[str, Callable[..., Margin]] = {
@@ -106,10 +115,34 @@ def _from_scipy(name: str, parameters: Mapping[str, Any]) -> Margin:
 
 
 def margin(spec: Any, **parameters: Any) -> Margin:
-    """A margin from a name and parameters, a mapping with `name`, or a frozen scipy distribution.
+    """A marginal distribution, for `sample` or for a study's design.
 
+    Parameters
+    ----------
+    spec : str, mapping or distribution
+        A name below or of a distribution in `scipy.stats`; a mapping with a `name` and
+        parameters, such as {"name": "gamma", "a": 2}; or a frozen SciPy distribution.
+    **parameters
+        Of a named margin. These are the defaults:
+
+        - "normal", "cauchy" and "uniform": loc=0, scale=1
+        - "gamma": a=1, loc=0, scale=1
+        - "bernoulli": p=0.5
+        - "ordinal": levels=5, equally likely unless `probabilities` are given
+        - "poisson": mu=3
+
+    Returns
+    -------
+    Margin
+        Its `quantile` maps an array of probabilities to values, and `discrete` is True if
+        the values can tie.
+
+    Examples
+    --------
     >>> margin("ordinal", levels=3).quantile(np.array([0.1, 0.5, 0.9]))
     array([0., 1., 2.])
+    >>> margin({"name": "binom", "n": 10, "p": 0.3}).discrete
+    True
     """
     if parameters and not isinstance(spec, str | Mapping):
         raise ValueError(f"a distribution that is already set takes no {', '.join(parameters)}")
@@ -118,6 +151,7 @@ def margin(spec: Any, **parameters: Any) -> Margin:
     if hasattr(spec, "ppf"):
         return Margin(spec.ppf, hasattr(spec, "pmf"))
     if hasattr(spec, "icdf"):  # SciPy's newer kind, such as scipy.stats.Normal()
+        # It gives a discrete distribution an infinite density at each of its values.
         return Margin(spec.icdf, bool(np.isinf(spec.pdf(spec.median()))))
     if isinstance(spec, Mapping):
         parameters = {**spec, **parameters}

@@ -65,6 +65,7 @@ def sample(
         One for each variable, as for `margin`; uniform by default. Only the normal and t families
         take more than two.
     seed : int or Generator, optional
+        The same seed gives the same rows.
 
     Returns
     -------

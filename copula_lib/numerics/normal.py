@@ -10,10 +10,10 @@ from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.elementary import exp, log, polynomial
 from copula_lib.numerics.jit import formula
 
-PEAK = 1 / math.sqrt(2 * math.pi)
+PEAK = 1 / math.sqrt(2 * math.pi)  # the density at zero
 # Stands for an open end of an interval: unlike infinity, it gives 0 when multiplied by 0.
 UNBOUNDED = 1e30
-_FOLD = 5.0
+_FOLD = 5.0  # the x that `_folded_tail` maps to the middle of [-1, 1]
 
 
 def _folded_tail(t: Floats) -> Floats:
@@ -74,7 +74,7 @@ def cdf(x: float) -> float:
 
 @formula
 def quantile(p: float) -> float:
-    """For 0 < p < 1."""
+    """The inverse of `cdf`, for 0 < p < 1. Its thresholds and shifts are those of AS 241."""
     offset = p - 0.5
     square = 0.180625 - offset * offset
     depth = np.sqrt(-log(p if offset < 0.0 else 1.0 - p))

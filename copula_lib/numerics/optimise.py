@@ -12,6 +12,11 @@ from copula_lib.numerics.sums import dot
 
 MAX_STEPS = 200
 _LAST_STEP = 1e-4  # convergence is quadratic, so taking a step this small ends within about 1e-8
+_LAST_GAIN = 1e-5  # in log likelihood; under a very sharp peak, even a small step can gain more
+_CLOSED_BRACKET = 1e-9
+_LEAST_RIDGE, _MOST_RIDGE = 1e-8, 1e12  # the upper limit ends the search when there is a NaN
+_MOST_HALVINGS = 50  # a step is then 1e-15 of itself, and lost in rounding
+_ROUNDING = 1e-13  # a relative fall in the log likelihood that is put down to rounding
 
 
 def bracketed_step(
@@ -26,8 +31,9 @@ def bracketed_step(
     low, high = (low, point) if slope < 0 else (point, high)
     move = -slope / curvature if -math.inf < curvature < 0 else math.nan
     if low <= point + move <= high:
-        return point + move, low, high, abs(move) < _LAST_STEP and abs(move * slope) < 1e-5, False
-    cornered = high - low < 1e-9
+        turning = abs(move) < _LAST_STEP and abs(move * slope) < _LAST_GAIN
+        return point + move, low, high, turning, False
+    cornered = high - low < _CLOSED_BRACKET
     return point if cornered else (low + high) / 2, low, high, False, cornered
 
 
@@ -48,11 +54,14 @@ def maximise_scalar(
 
 @kernel
 def newton_step(gradient: Floats, information: Floats) -> tuple[Floats, float]:
-    """information^-1 gradient, and its product with the gradient; ridged if not a maximum."""
+    """The step information^-1 gradient, and its product with the gradient.
+
+    An information that is not positive definite gets a growing ridge until it is.
+    """
     ridge = 0.0
     factor, move = information.copy(), gradient.copy()
-    while not abs(cholesky(factor)) < np.inf and ridge < 1e12:
-        ridge = 10.0 * ridge + 1e-8
+    while not abs(cholesky(factor)) < np.inf and ridge < _MOST_RIDGE:
+        ridge = 10.0 * ridge + _LEAST_RIDGE
         factor = information.copy()
         for i in range(len(move)):
             factor[i, i] += ridge * (1.0 + abs(factor[i, i]))
@@ -74,9 +83,9 @@ def maximise(
         move, gain = newton_step(gradient, information)
         if gain < _LAST_STEP**2:
             return point + move, value + gain / 2, information, True
-        for _ in range(50):
+        for _ in range(_MOST_HALVINGS):
             trial = objective(point + move)
-            if trial[0] > value - 1e-13 * abs(value):
+            if trial[0] > value - _ROUNDING * abs(value):
                 break
             move /= 2
         else:

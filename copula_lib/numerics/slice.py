@@ -5,7 +5,7 @@ from typing import Any
 from copula_lib.numerics.jit import template
 from copula_lib.numerics.stream import Stream, exponential, uniform
 
-_MOST_TRIES = 100  # the range is down to rounding long before; only a NaN gets this far
+_MOST_TRIES = 100  # the range shrinks to a point much sooner, so only a NaN uses them all
 
 
 @template

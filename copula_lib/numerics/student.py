@@ -16,23 +16,30 @@ from copula_lib.numerics.jit import formula, kernel
 from copula_lib.numerics.normal import quantile
 
 _TERMS = 20  # a relative error near 1e-13, for any df
-_DF, _FOLD, _LOG_BETA = range(_TERMS, _TERMS + 3)  # where a series keeps these
+_DF, _FOLD, _LOG_BETA = range(_TERMS, _TERMS + 3)  # their places, after a series' coefficients
 _NODES = np.cos(np.pi * (np.arange(_TERMS) + 0.5) / _TERMS)
 _POWERS = np.vander(_NODES)
 _NEWTON_STEPS = 5
 LARGEST = 1e150  # its square is still finite
+_LARGEST_LOG = 400.0  # its exp is past `LARGEST`, and still finite
+_NEAR_UNDERFLOW = 1e-200  # below this, the tail comes from a series and not from a ratio
 
 
 @lru_cache(maxsize=256)
 def tail_series(df: float) -> Floats:
-    """What the formulas here need to know of a df. The fold is that of the normal's tail."""
+    """The smooth part's coefficients for one df, followed by the df, the fold and log B(df/2, 1/2).
+
+    For a large df, the fold centres the fit at t = 5, as `normal.scaled_tail` does.
+    """
     fold, log_beta = math.sqrt(df) / 5, betaln(df / 2, 0.5)
     sine = (1 - _NODES) / (2 + fold * (1 + _NODES))
     rest = (1 - sine) * (1 + sine)
     power = np.exp(df / 2 * np.log1p(-(sine**2)))
-    direct = stdtr(df, -sine * np.sqrt(df / rest)) / np.maximum(power, 1e-200)
-    far = hyp2f1(df / 2, 0.5, df / 2 + 1, np.where(power > 1e-200, 0, rest))
-    smooth = np.where(power > 1e-200, direct, far / (df * math.exp(log_beta))) * (1 + fold * sine)
+    direct = stdtr(df, -sine * np.sqrt(df / rest)) / np.maximum(power, _NEAR_UNDERFLOW)
+    far = hyp2f1(df / 2, 0.5, df / 2 + 1, np.where(power > _NEAR_UNDERFLOW, 0, rest))
+    smooth = np.where(power > _NEAR_UNDERFLOW, direct, far / (df * math.exp(log_beta))) * (
+        1 + fold * sine
+    )
     return np.append(np.linalg.solve(_POWERS, smooth), (df, fold, log_beta))
 
 
@@ -68,7 +75,8 @@ def quantiles(u: Floats, series: Floats) -> Floats:
             excess = log(smooth / (u[i] if u[i] < 0.5 else 1.0 - u[i]))
             out[i] += (excess - df * (out[i] + log1p(0.5 * drop))) * smooth * beta
     for i in range(len(u)):
-        size = -0.5 * np.sqrt(df) * exp(out[i] if out[i] < 400.0 else 400.0) * expm1(-2.0 * out[i])
+        capped = out[i] if out[i] < _LARGEST_LOG else _LARGEST_LOG
+        size = -0.5 * np.sqrt(df) * exp(capped) * expm1(-2.0 * out[i])
         size = size if size < LARGEST else LARGEST
         out[i] = -size if u[i] < 0.5 else size
     return out

@@ -13,6 +13,7 @@ _NARROW = 1e-6  # below this a difference of CDFs has lost too many digits
 
 @formula
 def _beyond_inversion(lower: float, upper: float) -> bool:
+    """Whether the interval is too narrow or too far out for the CDF to be inverted accurately."""
     return (upper - lower < _NARROW) | (lower > _FAR) | (upper < -_FAR)
 
 

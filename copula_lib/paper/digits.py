@@ -4,6 +4,7 @@ import math
 
 MOST_DECIMALS, LARGEST_PLAIN = 6, 1e6  # beyond these, powers of ten are shorter
 _SIGNIFICANT = 3  # digits of a value whose error is zero or unknown
+_ROUNDING = 1e-12  # a relative error below this is only the rounding of a constant
 
 
 def _exponent(value: float) -> int:
@@ -20,8 +21,8 @@ def with_error(value: float, mcse: float) -> tuple[str, str]:
         text = "\N{EN DASH}" if math.isnan(value) else str(value).replace("inf", "\N{INFINITY}")
         return text.replace("-", "\N{MINUS SIGN}"), ""
     known = math.isfinite(mcse)
-    if known and mcse > 1e-12 * abs(value):  # anything less is the rounding of a constant
-        last = _exponent(mcse / 3)
+    if known and mcse > _ROUNDING * abs(value):
+        last = _exponent(mcse / 3)  # one place further if its first digit is under 3
     else:
         last, mcse = _exponent(value) + 1 - _SIGNIFICANT, 0 if known else math.nan
     size = max(abs(value), mcse if known else 0)

@@ -25,6 +25,7 @@ from copula_lib.paper.specs import FigureSpec, Presentation, Spec, Style, TableS
 from copula_lib.paper.validation import check_selections
 from copula_lib.paper.views import views
 from copula_lib.paper.wording import Words
+from copula_lib.plots.units import POINTS_PER_INCH
 from copula_lib.tables.atomic import write_text
 
 
@@ -32,7 +33,7 @@ class Exhibit(NamedTuple):
     name: str
     key: str  # hashes all that its files depend on, besides our own code
     write: Callable[[Path], None]  # under figures/ or tables/ of this folder
-    used_replicates: Callable[[], bool] = bool  # once written: whether it needed estimates.parquet
+    used_replicates: Callable[[], bool] = lambda: False  # whether `write` read estimates.parquet
 
 
 @dataclass(frozen=True, repr=False)
@@ -67,7 +68,8 @@ def _content(rows: pd.DataFrame, words: Words) -> list[Any]:
 
 def _figures(source: Source, spec: FigureSpec, words: Words, style: Style) -> Iterator[Exhibit]:
     spec = spec.model_copy(update={"grey": style.grey if spec.grey is None else spec.grey})
-    for view in views(source, spec, words, 72 * (spec.width or style.width) / style.font_size):
+    ems = POINTS_PER_INCH * (spec.width or style.width) / style.font_size
+    for view in views(source, spec, words, ems):
         reference = view.spec.reference and words.value("method", view.spec.reference)
         said = [view.spec.model_dump(), style.model_dump(), view.fixed, [*words.methods], reference]
         key = digest(said, _content(view.data, words))
@@ -108,7 +110,7 @@ def _numbers(source: Source, shown: Presentation) -> Exhibit:
 
 
 def _own(results: StudyResults, spec: Spec, style: Style) -> Exhibit:
-    """A function may read any result, so its key holds them all."""
+    """The exhibit that a function makes. It may read any result, so its key hashes them all."""
     folder, manifest = results.folder, results.manifest
     given = results if "study" in manifest else folder
     entry = str(spec.function)
@@ -132,6 +134,7 @@ def _own(results: StudyResults, spec: Spec, style: Style) -> Exhibit:
 
 @contextmanager
 def _blaming(what: str) -> Iterator[None]:
+    """Put the exhibit's name before any ValueError."""
     try:
         yield
     except ValueError as error:
@@ -174,7 +177,7 @@ def _listed(results: StudyResults, shown: Presentation, style: Style) -> Iterato
 
 
 def exhibits(folder: Path, presentation: Json, style: Json) -> Iterator[Exhibit]:
-    """All are listed before any is drawn, so that a mistake in the last costs no time."""
+    """The folder's exhibits. All are checked before any is drawn, so that mistakes show at once."""
     results = _Watched(folder, read_manifest(folder))
     found = list(
         _listed(results, Presentation.model_validate(presentation), Style.model_validate(style))

@@ -1,5 +1,6 @@
 """Puts a view on seaborn's facets, and gives each text room. Lengths are in inches."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
@@ -16,6 +17,7 @@ from copula_lib.paper.views import View
 from copula_lib.paper.wording import for_matplotlib, marked
 from copula_lib.plots.text import broken, text_height, text_width
 from copula_lib.plots.theme import blank, draw_plot, headline, legend
+from copula_lib.plots.units import DEFAULT_FONT_SIZE
 
 Spans = dict[float, tuple[float, float]]  # where each tick's label starts and ends
 
@@ -24,6 +26,12 @@ _TICK = 0.11  # a tick mark, with the space up to its label and after it
 _MOST_IN_A_ROW = 4  # panels; more are better read as a table, where their keys make one
 _TURNED: dict[str, Any] = {"rotation": -90, "va": "center", "ma": "center"}
 _HEADROOM = 0.9  # the share of a panel's planned size that text may count on
+_UPRIGHT_DIGITS = 20  # the length of an upright tick label's lines, in widths of a digit
+
+
+def upright_room() -> float:
+    """The length at which an upright tick label is broken into lines."""
+    return _UPRIGHT_DIGITS * text_width("0", "small")
 
 
 def _evenly(axis: Any, room: float) -> dict[float, str]:
@@ -53,7 +61,7 @@ def _apart(spans: Spans) -> list[float]:
 
 
 def _strided(spans: Spans) -> list[float]:
-    """Every k-th, through zero if may be, for the least k at which no labels touch."""
+    """Every k-th tick, through zero if possible, for the least k at which no labels touch."""
     places = list(spans)
     zero = int(np.argmin(np.abs(places))) if places else 0
     for stride in range(1, len(places)):
@@ -65,7 +73,7 @@ def _strided(spans: Spans) -> list[float]:
 
 
 def _set_ticks(axis: Any, given: Mapping[float, str] | None, room: float, upright: bool) -> None:
-    """Labels as many as fit; `upright` text stands across the axis."""
+    """Label as many ticks as fit in `room`; `upright` text stands across the axis."""
     ticks = _evenly(axis, room) if given is None else given
     scaled = axis.get_transform().transform
     low, high = scaled(np.array(sorted(axis.get_view_interval())))
@@ -102,7 +110,9 @@ class Facets:
         right += 2 * text_height("x") * bool(self._row_keys)
         room = mpl.rcParams["figure.figsize"][0] - (left or numbers) - right + between - _GAP
         down, across = numbered(data, spec.rows), numbered(data, spec.columns)
-        fitting = max(1, int(room / (least_width * mpl.rcParams["font.size"] / 8 + between)))
+        fitting = max(
+            1, int(room / (least_width * mpl.rcParams["font.size"] / DEFAULT_FONT_SIZE + between))
+        )
         columns = self._columns(across.max() + 1, fitting)
         folds = across.max() // columns + 1
         self.row = (down * folds + across // columns).rank(method="dense").astype(int) - 1
@@ -113,13 +123,13 @@ class Facets:
         self._facet()
 
     def _columns(self, count: int, fitting: int) -> int:
-        """A row for each value of the first key where that fits; else rows as even as may be."""
+        """The panels in a row: one row for each value of the first key if it fits, or even rows."""
         data, keys = self.view.data, varying(self.view.data, self.spec.columns)
         if keys[1:] and (count > fitting or (count > _MOST_IN_A_ROW and not self.spec.rows)):
             sizes = data.drop_duplicates(keys)[keys[0]].value_counts()
             if sizes.nunique() == 1 and 1 < sizes.iloc[0] <= fitting:
                 return int(sizes.iloc[0])
-        return -(-count // -(-count // fitting))
+        return math.ceil(count / math.ceil(count / fitting))
 
     def _text(self, keys: Iterable[str], row: Any) -> str:
         return for_matplotlib(self.view.words.cell(keys, row))
@@ -225,7 +235,7 @@ class Facets:
         slot = _HEADROOM * self.width / max(len(ticks), 1) - text_width("0", "small")
         words = [word for text in ticks.values() for word in text.split()]
         upright = any(text_width(word, "small") > slot for word in words)
-        room = 20 * text_width("0", "small") if upright else slot
+        room = upright_room() if upright else slot
         return {at: broken(text, room, "small") for at, text in ticks.items()}, upright
 
     def finish(
@@ -245,7 +255,8 @@ class Facets:
         figure, spec, rows, upright = self.figure, self.spec, self.row.max() + 1, False
         self._scale("x", x_scale)
         self._scale("y", None)
-        # The title and the legend themselves add their lines after the first.
+        # Lines of text for the margin, the title and the legend. The last two grow the figure
+        # themselves if they need more.
         lines = 0.5 + 1.6 * bool(title) + 2 * bool(self.legend)
         figure.set_figheight(below + lines * text_height("x"))
         if title:

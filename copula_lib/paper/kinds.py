@@ -1,5 +1,6 @@
 """Draws each kind of figure, and says in words what it shows."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -11,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
 from copula_lib.paper.digits import with_error
-from copula_lib.paper.facets import Facets
+from copula_lib.paper.facets import Facets, upright_room
 from copula_lib.paper.measure_facts import IDEALS, NOMINAL
 from copula_lib.paper.selection import numbered, numeric
 from copula_lib.paper.source import HIGH, LOW
@@ -19,6 +20,7 @@ from copula_lib.paper.views import View
 from copula_lib.paper.wording import for_matplotlib, marked
 from copula_lib.plots.text import broken, text_height, text_width
 from copula_lib.plots.theme import GREY, method_looks
+from copula_lib.plots.units import DEFAULT_FONT_SIZE, POINTS_PER_INCH
 
 _LARGEST = 1e150  # beyond it, matplotlib's own arithmetic overflows
 _LOG_RATIO = 8  # positive values that span this factor get a log axis
@@ -27,13 +29,19 @@ _COVERS, _MISSES = "#A6CEE3", "#992F00"  # light and dark, so that they differ i
 _LEAST_PANEL = 0.6  # inches: three fit across one column of a journal
 _BOX = 0.03  # inches: the least room for one method's distribution
 _STAIR = 0.13  # inches: the height of a key's steps under a nested loop
+_MOST_MARKERS = 24  # on one line of a nested loop
+_NAMES_SHARE = 0.33  # of a figure's width, for the names of the cells down its side
+_SPACED = 1.2  # a name's slot, over the height of its text
+_DARK = 1.45  # a colour whose red, green and blue sum to less takes white text
 
 
 def _finite(values: pd.Series) -> pd.Series:
+    """The values, with gaps for those too large to draw."""
     return values.where(values.abs() < _LARGEST)
 
 
 def _tall(lines: float) -> float:
+    """The height of this many lines of text, in inches."""
     return lines * text_height("x")
 
 
@@ -119,20 +127,22 @@ def _mark_ideals(facets: Facets) -> None:
 
 
 def _height(facets: Facets) -> float:
+    """A panel's height: 0.6 of its width, but between 6.5 and 14 lines of text."""
     return float(np.clip(0.6 * facets.width, _tall(6.5), _tall(14)))
 
 
 def _room_for(names: dict[float, str]) -> float:
     """The least width of a panel with these names along its foot, should they stand upright."""
-    room = 20 * text_width("0", "small")
+    room = upright_room()
     return (
-        1.2
+        _SPACED
         * len(names)
         * max(text_height(broken(each, room, "small"), "small") for each in names.values())
     )
 
 
 def lines(view: View) -> Figure:
+    """A measure against one key or several, with a line for each method."""
     spec, (at, names) = view.spec, _slots(view, view.spec.x)
     values, scale = numeric(view.data[spec.x[0]]) if len(spec.x) == 1 else None, None
     if values is None and (spec.xscale or spec.xlim):
@@ -166,12 +176,12 @@ def lines(view: View) -> Figure:
 def _down(view: View) -> tuple[pd.Series, dict[float, str], float, float]:
     """Cells down the side: their places and names, the room these need, and a slot's height."""
     at, names = _slots(view, view.spec.y)
-    room = 0.33 * mpl.rcParams["figure.figsize"][0]
+    room = _NAMES_SHARE * mpl.rcParams["figure.figsize"][0]
     names = {place: broken(name, room, "small") for place, name in names.items()}
     left = max(text_width(name, "small") for name in names.values()) + _tall(
         1.2 + 2 * bool(_y_label(view) or view.spec.ylabel)
     )
-    return at, names, left, 1.2 * max(text_height(name, "small") for name in names.values())
+    return at, names, left, _SPACED * max(text_height(name, "small") for name in names.values())
 
 
 def _y_label(view: View) -> str:
@@ -180,6 +190,7 @@ def _y_label(view: View) -> str:
 
 
 def overview(view: View) -> Figure:
+    """Cells down the side, and a dot for each method along the measure's axis."""
     at, names, left, slot = _down(view)
     facets = Facets(view, 0.5, "x", left)
     _points(facets, at + 0.8 * _dodge(view), {"linestyle": ""})
@@ -204,13 +215,17 @@ def overview(view: View) -> Figure:
 
 
 def distributions(view: View) -> Figure:
+    """Each method's median, quartiles and central 95%, against the truth."""
     (at, names), count = _slots(view, view.spec.x), _dodge(view).nunique()
     scale = (
         None if len(view.spec.x) != 1 or numeric(view.data[view.spec.x[0]]) is None else "linear"
     )
     boxes = _BOX * count * len(names)
     facets = Facets(view, max(_LEAST_PANEL, boxes, 0 if scale else _room_for(names)))
-    x, thick = at + 0.8 * _dodge(view), min(3.0, 0.6 * 72 * facets.width / (count * len(names)))
+    x, thick = (
+        at + 0.8 * _dodge(view),
+        min(3.0, 0.6 * POINTS_PER_INCH * facets.width / (count * len(names))),
+    )
     medians = {"linestyle": "", "markersize": min(4, 1.6 * thick), "zorder": 3}
     _points(facets, x, medians, color="black", linewidth=thick / 4, zorder=4)
     _bars(facets, x, ("q025", "q975"), linewidth=thick / 4, gid="95%")
@@ -224,6 +239,7 @@ def distributions(view: View) -> Figure:
 
 
 def zip_plot(view: View) -> Figure:
+    """Intervals ranked by their distance from the truth (Morris, White and Crowther 2019)."""
     facets = Facets(view, 0.4, left=_tall(3.5))
     for axes, rows in facets:
         first = rows.iloc[0]
@@ -251,12 +267,13 @@ def zip_plot(view: View) -> Figure:
 
 
 def nested_loop(view: View) -> Figure:
+    """Every cell along one axis, with steps below it that show each key's value."""
     data, keys, words = view.data, view.spec.x, view.words
     levels = {key: _slots(view, [key]) for key in keys}
     order = pd.DataFrame({key: at for key, (at, _) in levels.items()}, data.index)
     at = order.groupby(keys).ngroup() if keys else numbered(data, [])
     facets, count = Facets(view, 1), at.max() + 1
-    steps = {"drawstyle": "steps-mid", "markevery": -(-count // 24)}
+    steps = {"drawstyle": "steps-mid", "markevery": math.ceil(count / _MOST_MARKERS)}
     _points(facets, at + 0.6 * _dodge(view), steps)
     _mark_ideals(facets)
     axes: Any = facets.figure.axes[-1]
@@ -281,7 +298,7 @@ def nested_loop(view: View) -> Figure:
         )
         depth += _tall(0.4)
     if view.spec.xlabel:
-        axes.xaxis.labelpad = 72 * depth
+        axes.xaxis.labelpad = POINTS_PER_INCH * depth
     title = _title(view, _measures(view))
     return facets.finish(title, _height(facets), {"x": "", "y": None}, {"x": {}}, below=depth)
 
@@ -302,10 +319,11 @@ def _colours(values: pd.Series, measure: str, limits: Any, grey: bool) -> dict[s
 
 
 def heat_map(view: View) -> Figure:
+    """A measure's value and error, written on a coloured grid of two keys."""
     data, (x, across), (y, down, left, slot) = view.data, _slots(view, view.spec.x), _down(view)
     texts = ["\n".join(with_error(*pair)) for pair in zip(data["value"], data["mcse"], strict=True)]
     needed = len(across) * (max(text_width(text, "x-small") for text in texts) + _tall(0.25))
-    facets = Facets(view, needed * 8 / mpl.rcParams["font.size"], "", left)
+    facets = Facets(view, needed * DEFAULT_FONT_SIZE / mpl.rcParams["font.size"], "", left)
     if facets.width < needed:
         raise ValueError(
             f"{len(across)} values across do not fit its width; swap x and y, or widen it"
@@ -318,7 +336,7 @@ def heat_map(view: View) -> Figure:
         edges = (np.arange(count + 1) - 0.5 for count in grid.shape[::-1])
         mesh = axes.pcolormesh(*edges, grid, **colours)
         for k in rows.index:
-            dark = np.isfinite(values[k]) and sum(mesh.to_rgba(values[k])[:3]) < 1.45
+            dark = np.isfinite(values[k]) and sum(mesh.to_rgba(values[k])[:3]) < _DARK
             look = {"color": "white" if dark else "black", "fontsize": "x-small"}
             axes.text(x[k], y[k], texts[k], ha="center", va="center", in_layout=False, **look)
         axes.set(xlim=(-0.5, len(across) - 0.5), ylim=(len(down) - 0.5, -0.5))
@@ -362,7 +380,7 @@ KINDS: dict[str, tuple[Callable[[View], Figure], str]] = {
 
 
 def draw(view: View) -> Figure:
-    """Every text is escaped on its way in, so only the formulas of labels are parsed."""
+    """Draw the view. Its texts are already escaped, so only the formulas of labels are parsed."""
     with mpl.rc_context({"text.parse_math": True}):
         return KINDS[view.spec.kind][0](view)
 

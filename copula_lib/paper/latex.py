@@ -11,9 +11,15 @@ from itertools import product
 
 from copula_lib.paper.sheets import Sheet
 from copula_lib.paper.wording import MATH, rendered
+from copula_lib.plots.units import POINTS_PER_INCH
 from copula_lib.tables.writing import latex_text
 
 _SIZES = (9, 8)  # of the type, tried in turn
+_LEADING = 2  # between lines of type
+_CAPTION_SIZE = 12  # the largest type of the standard classes
+_TITLE_EMS = 8  # a column's title is broken into lines of this length, if the cells are narrower
+_STUB_SHARE, _VALUE_SHARE = 0.4, 0.5  # the most of the width that one column may take
+_GROUP_LINES = 8  # a group of rows starts a new float if fewer lines than this would be left
 _PAD = 3  # on each side of a column
 _COLUMN = 216  # three inches, which one column of any two-column page holds
 _MOST_HEIGHT = 500  # of a float, with its caption: a page of the standard classes holds 550
@@ -31,7 +37,7 @@ def latex(text: str) -> str:
 
 
 def _width(text: str, size: int) -> float:
-    """A formula counts a letter for each command."""
+    """An upper estimate of the text's width. In a formula, each command counts as one letter."""
     parts = text.split(MATH)
     parts[1::2] = (re.sub(r"[{}^_]", "", re.sub(r"\\[A-Za-z]+", "w", each)) for each in parts[1::2])
     return size * sum(_WIDTHS.get(letter, _WIDEST) for letter in "".join(parts))
@@ -59,7 +65,7 @@ def _boxed(text: str, room: float, size: int, side: str = "raggedright", level: 
 
 
 def _lines(text: str, room: float, size: int) -> int:
-    """Ragged lines are about three quarters full."""
+    """The lines that the text takes in `room`, where ragged lines are three quarters full."""
     return 1 if (width := _width(text, size)) <= room else math.ceil(width / (0.75 * room))
 
 
@@ -83,9 +89,12 @@ class _Form:
             padded = (cell + "0" * pad for cell, pad in zip(column, _padding(column), strict=True))
             cells = max((_width(cell, size) for cell in padded), default=0)
             word = max((_width(each, size) for each in _words(title)), default=0)
-            whole = min(_width(title, size), 8 * size)  # a title may take lines of eight ems
+            whole = min(_width(title, size), _TITLE_EMS * size)
             self.rooms.append(
-                min(max(cells, word, whole), (0.4 if k < sheet.stubs else 0.5) * width)
+                min(
+                    max(cells, word, whole),
+                    (_STUB_SHARE if k < sheet.stubs else _VALUE_SHARE) * width,
+                )
             )
         self.blocks: list[list[int]] = [[]]
         for k in range(sheet.stubs, len(sheet.head)):
@@ -130,13 +139,14 @@ class _Form:
             r"\midrule",
         ]
         taken = max(_lines(self.sheet.head[k], self.rooms[k], size) for k in columns)
-        most = _MOST_HEIGHT / (size + 2) - taken - 1.4 * _lines(self.sheet.caption, self.width, 12)
+        # A line of the caption is about 1.4 of the table's.
+        taken_by_caption = 1.4 * _lines(self.sheet.caption, self.width, _CAPTION_SIZE)
+        most = _MOST_HEIGHT / (size + _LEADING) - taken - taken_by_caption
         lines, used, current = list(start), 0.0, None
         for text, height, heading in self._rows(block):
             fresh = heading != current
-            if (
-                used and used + height + 8 * fresh > most and not text.startswith(" &")
-            ):  # rather than part a group near its start
+            continues = text.startswith(" &")  # a line of errors stays under its values
+            if used and used + height + _GROUP_LINES * fresh > most and not continues:
                 yield lines
                 lines, used, fresh = list(start), 0.0, True
             if (
@@ -146,7 +156,7 @@ class _Form:
                 and len({*self.sheet.headings}) < len(self.sheet.body)
             ):
                 lines.append(r"\addlinespace[3pt]")
-                used += 0.3
+                used += 0.3  # lines, for the 3 points
             if fresh and self.headed and heading:
                 span = rf"\multicolumn{{{len(columns)}}}{{@{{}}l@{{}}}}"
                 lines.append(rf"{span}{{\slshape {_boxed(heading, room, size)}}} \\")
@@ -167,8 +177,8 @@ def _stacked(sheet: Sheet) -> Sheet:
 
 
 def latex_table(sheet: Sheet, label: str, inches: float) -> str:
-    """In the form that needs the fewest blocks of columns; the plainest of those."""
-    width = 72 * inches
+    """The sheet as floats, in the plainest of the forms that need the fewest blocks of columns."""
+    width = POINTS_PER_INCH * inches
     has_errors = any(_MEASURED.fullmatch(cell) for row in sheet.body for cell in row)
     choices = product([sheet, _stacked(sheet)] if has_errors else [sheet], (False, True), _SIZES)
     forms = [_Form(each, width, size, headed) for each, headed, size in choices]
@@ -182,7 +192,7 @@ def latex_table(sheet: Sheet, label: str, inches: float) -> str:
         (width - form.extent(each)) / (2 * len(form.stubs + each) or 1) for each in form.blocks
     )
     pad = _PAD + min(_PAD, spare)
-    caption = _breakable(sheet.caption, _COLUMN / 2, 12)
+    caption = _breakable(sheet.caption, _COLUMN / 2, _CAPTION_SIZE)
     if tabulars[1:]:  # LaTeX gives up when a few dozen floats wait for a page
         lines.append(rf"\extrafloats{{{len(tabulars)}}}")
         lines.append(rf"\global\advance\maxdeadcycles by {3 * len(tabulars)}\relax")
@@ -192,7 +202,7 @@ def latex_table(sheet: Sheet, label: str, inches: float) -> str:
             rf"\addtocounter{{table}}{{-1}}\caption[]{{(continued) {caption}}}"
             if number
             else rf"\caption{{{caption}}}\label{{{label}}}",
-            rf"\smallskip\centering\fontsize{{{form.size}}}{{{form.size + 2}}}\selectfont",
+            rf"\smallskip\centering\fontsize{{{form.size}}}{{{form.size + _LEADING}}}\selectfont",
             rf"\setlength{{\tabcolsep}}{{{_PAD if narrow else pad:.1f}pt}}",
             *tabular,
             r"\bottomrule",

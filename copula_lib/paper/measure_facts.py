@@ -1,7 +1,7 @@
 """What readers are told of each measure."""
 
 NOMINAL = 0.95  # the level of a study's intervals
-Z = 1.96  # bars span 95% of the Monte Carlo error
+Z = 1.96  # standard errors on each side of a 95% bar
 
 TITLES = {
     "bias": "Bias",

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from copula_lib.engine.folder import MANIFEST
 from copula_lib.engine.manifest import read_manifest
-from copula_lib.engine.results import StudyResults
+from copula_lib.engine.results import StudyResults, count_cells
 from copula_lib.engine.seeds import Json
 from copula_lib.paper.specs import Presentation, grid_text
 from copula_lib.paper.wording import Words, listed, rendered
@@ -21,7 +22,7 @@ def report_files(folder: Path) -> list[Path]:
         path.stem: path for suffix in _FORMATS[::-1] for path in folder.glob(f"figures/*.{suffix}")
     }
     return [
-        folder / "manifest.json",
+        folder / MANIFEST,
         *sorted(figures.values()),
         *sorted(folder.glob("tables/*.csv")),
     ]
@@ -39,7 +40,7 @@ def _study(results: StudyResults, shown: Presentation) -> Iterator[tuple[str, st
         return listed(words.value(key, each) for each in own)
 
     yield "Design", study["description"] or study["design"]
-    cells = len(summary[results.keys].drop_duplicates()) if results.keys else 1
+    cells = count_cells(results)
     yield "Size", f"{cells:,} cell{'s' * (cells > 1)}, with {study['replicates']:,} replicates each"
     yield from ((words.key(key), values(key)) for key in results.keys)
     yield from ((f"{words.key(key)}s", values(key)) for key in ("estimand", "method", "measure"))
@@ -74,7 +75,7 @@ def design(folder: Path, presentation: Json) -> str:
 
 def caption(file: Path, presentation: Json) -> str:
     """Of one of `report_files`. A figure's stands beside it, and a table's in its Markdown."""
-    if file.name == "manifest.json":
+    if file.name == MANIFEST:
         return design(file.parent, presentation)
     is_table = file.suffix == ".csv"
     beside = file.with_suffix(".md" if is_table else ".txt")

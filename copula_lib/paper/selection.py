@@ -39,7 +39,7 @@ def unsettled(table: pd.DataFrame, keys: Iterable[str], placed: Sequence[str]) -
 
 
 def filtered(table: pd.DataFrame, spec: Selection) -> pd.DataFrame:
-    """Estimands such as rho[a,b] give way to their pool, unless the spec speaks of estimands."""
+    """The rows that the spec selects. A pool, rho[all], hides its members unless they are named."""
     for key, names in (("measure", spec.measures), ("method", spec.methods)):
         if names:
             table = table[table[key].isin(names)]

@@ -115,7 +115,7 @@ def _entries(column: pd.Series) -> list[str]:
         largest = column.abs().where(np.isfinite(column)).max()
         decimals = max(3, 1 - int(np.floor(np.log10(largest)))) if largest > 0 else 3
         form = ".2e" if decimals > MOST_DECIMALS or largest >= LARGEST_PLAIN else f"z.{decimals}f"
-        if column.between(0, 1).all() and column.between(0, 1e-6, "neither").any():
+        if column.between(0, 1).all() and column.between(0, 10**-MOST_DECIMALS, "neither").any():
             form = ".2g"  # such as p-values, the least of which would read as zero
     texts = ("\N{EN DASH}" if pd.isna(each) else marked(format(each, form)) for each in column)
     return [

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from copula_lib.engine import reductions
+from copula_lib.engine.folder import ESTIMATES
 from copula_lib.engine.results import StudyResults
 from copula_lib.engine.seeds import Json
 from copula_lib.engine.summary import groups_of
@@ -30,7 +31,7 @@ def _with_bars(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _wilson(share: Any, count: Any) -> tuple[Any, Any]:
-    """It stays inside 0 to 1, and has width at both ends."""
+    """Wilson's interval for a share, which stays within 0 to 1 and has width even at 0 or 1."""
     centre = (count * share + Z**2 / 2) / (count + Z**2)
     reach = Z * np.sqrt(count * share * (1 - share) + Z**2 / 4) / (count + Z**2)
     return (centre - reach).clip(0, share), (centre + reach).clip(share, 1)
@@ -67,7 +68,7 @@ class Source:
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        """A share's bars go by the count that its error implies, which suits pooled shares too."""
+        """With bars. A share's bar is Wilson's interval, for the count that its error implies."""
         table = _with_bars(self._as_text(self.results.summary))
         shares = table[table["measure"].isin(SHARES)]
         share, of_estimates = shares["value"], shares["measure"].isin(SHARES_OF_ESTIMATES)
@@ -78,7 +79,7 @@ class Source:
 
     @cached_property
     def distributions(self) -> pd.DataFrame:
-        """`value` is the median."""
+        """The quantiles of the estimates, with the median as `value` and bars for it."""
         table = self._as_text(self.results.table("distributions"))
         spread = (table["q75"] - table["q25"]) / np.sqrt(self._estimated(table, self.summary))
         mcse = _MEDIAN_ERROR / Z * spread
@@ -99,7 +100,7 @@ class Source:
             yield ids, cell
 
     def _require_replicates(self, need: str) -> None:
-        if not (self.results.folder / "estimates.parquet").exists():
+        if not (self.results.folder / ESTIMATES).exists():
             raise NotKept(
                 f"needs {need}, which {self.results.folder} does not store; "
                 "draw it from the run's own folder, which has estimates.parquet"

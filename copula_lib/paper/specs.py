@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
 
 from copula_lib.engine.section import ONE_OR_MORE, Name, Section, as_list
-from copula_lib.engine.study import File, Function, Values, is_file, value_label
+from copula_lib.engine.study import File, Function, Values, is_file, is_r_file, value_label
 from copula_lib.engine.tracing import PACKAGE
 from copula_lib.paper.measure_facts import PAIRED
 
@@ -27,6 +27,7 @@ def _checked_font(name: str) -> str:
     return name
 
 
+PLACES = ("x", "y", "rows", "columns", "each")  # where a key can stand in a figure or a table
 Width = Annotated[float, Field(ge=3, le=30)]
 
 
@@ -69,7 +70,7 @@ class Math(Section):
 
 
 def _as_label(value: Any) -> Any:
-    """Tried here, since a union would report its first member's complaint."""
+    """Validate a formula first: the union would only complain that it is not text."""
     return Math.model_validate(value) if isinstance(value, dict) else value
 
 
@@ -112,8 +113,7 @@ class Selection(Section):
     @property
     def placed(self) -> list[str]:
         """The keys that have been given a place."""
-        places = ("x", "y", "rows", "columns", "each")
-        return [key for place in places for key in getattr(self, place, ())]
+        return [key for place in PLACES for key in getattr(self, place, ())]
 
 
 class Spec(Selection):
@@ -136,6 +136,7 @@ class Spec(Selection):
     """In inches."""
 
     def _allow(self, what: str, keys: str) -> None:
+        """Refuse any setting besides the common ones and the `keys`, which are parted by spaces."""
         allowed = ["name", "caption", "width", *keys.split()]
         for key, field in type(self).model_fields.items():
             unset = field.get_default(call_default_factory=True)
@@ -144,7 +145,7 @@ class Spec(Selection):
         for key in {key for key in self.placed if self.placed.count(key) > 1}:
             raise ValueError(f"{key} is given two places")
         if self.function:
-            if self.function.rpartition(":")[0].endswith((".R", ".r")):
+            if is_r_file(self.function.rpartition(":")[0]):
                 raise ValueError("the function must be in Python")
             traceable(self.function)
             self.name = self.name or self.function.rpartition(":")[2]
@@ -274,6 +275,6 @@ def subjects_of(spec: dict[str, Any]) -> list[str]:
 
 
 def users_functions(presentation: dict[str, Any]) -> list[str]:
-    """The same for all the functions that make figures and tables."""
+    """`subjects_of` for every function that makes a figure or a table."""
     specs = [*(presentation.get("figures") or ()), *(presentation.get("tables") or ())]
     return [each for spec in specs if spec.get("function") for each in subjects_of(spec)]

@@ -1,4 +1,4 @@
-"""Holds a presentation against what a study has: before any job, and again once it has run."""
+"""Checks that a presentation names only what its study has: before any job, and after the run."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
@@ -7,11 +7,12 @@ from copula_lib.engine.study import Study
 from copula_lib.paper.measure_facts import TITLES
 from copula_lib.paper.specs import Presentation, Selection, Spec, grid_text
 
+_WORDING = ("labels", "key_labels", "phrases")
 Known = Mapping[str, Collection[str] | None]  # each column's values; None if not yet known
 
 
 def _require(path: str, what: str, given: Iterable[str], known: Collection[str] | None) -> None:
-    for value in given if known is not None else ():
+    for value in given:
         if known is not None and value not in known:
             raise ValueError(
                 f"Config error at {path}: unknown {what} {value!r}; allowed: {', '.join(known)}"
@@ -44,7 +45,7 @@ def check_selections(path: str, shown: Presentation, known: Known, cells: Sequen
 
 
 def check_study(path: str, presentation: Json, study: Study, shipped: Json) -> None:
-    """The `shipped` section's labels may be for values that this grid lacks."""
+    """Check against the config. Labels in the `shipped` section may name values this grid lacks."""
     shown = Presentation.model_validate(presentation)
     cells = [{key: grid_text(cell.get(key)) for key in study.keys} for cell in study.cells]
     known: Json = {key: dict.fromkeys(cell[key] for cell in cells) for key in study.keys}
@@ -52,7 +53,7 @@ def check_study(path: str, presentation: Json, study: Study, shipped: Json) -> N
     known["measure"] = [*TITLES, *(measure.name for measure in study.measures)]
     known["estimand"] = None
     check_selections(path, shown, known, cells)
-    for part in ("labels", "key_labels", "phrases"):
+    for part in _WORDING:
         _require(f"{path}.{part}", "key", {*presentation[part]} - {*shipped.get(part, ())}, known)
     for key, labels in shown.labels.items():
         own = {*labels} - {*map(grid_text, shipped.get("labels", {}).get(key, ()))}
@@ -64,9 +65,7 @@ def check_study(path: str, presentation: Json, study: Study, shipped: Json) -> N
 def check_analysis(path: str, presentation: Json) -> None:
     """An analysis of data has no summary to select from, or to label."""
     used = [place for place, _ in _selections(Presentation.model_validate(presentation))]
-    for place in used + [
-        part for part in ("labels", "key_labels", "phrases") if presentation[part]
-    ]:
+    for place in used + [part for part in _WORDING if presentation[part]]:
         raise ValueError(
             f"Config error at {path}.{place}: needs a simulation study; use a `function`"
         )

@@ -15,7 +15,7 @@ from copula_lib.paper.selection import (
     varying,
 )
 from copula_lib.paper.source import Source
-from copula_lib.paper.specs import FigureSpec
+from copula_lib.paper.specs import PLACES, FigureSpec
 from copula_lib.paper.wording import Words
 
 _MOST_PANELS, _MOST_DOWN = 24, 30  # panels, and cells down a panel: about what a page holds
@@ -57,10 +57,8 @@ def _rows(source: Source, spec: FigureSpec) -> pd.DataFrame:
 
 
 def _arranged(spec: FigureSpec, table: pd.DataFrame, keys: list[str]) -> FigureSpec:
-    places = {
-        place: [key for key in getattr(spec, place) if key in table]
-        for place in ("x", "y", "rows", "columns", "each")
-    }
+    """The spec with a place for each key that tells rows apart, where it gave them none."""
+    places = {place: [key for key in getattr(spec, place) if key in table] for place in PLACES}
 
     def left(candidates: list[str]) -> list[str]:
         return unsettled(table, candidates, [key for own in places.values() for key in own])
@@ -80,6 +78,7 @@ def _arranged(spec: FigureSpec, table: pd.DataFrame, keys: list[str]) -> FigureS
 
 
 def _pages(spec: FigureSpec, rows: pd.DataFrame, ems: float) -> list[pd.DataFrame]:
+    """The rows of one figure, split into as many as can each be read on a page."""
     down, across = numbered(rows, spec.rows), numbered(rows, spec.columns)
     most_across = max(1, _MOST_PANELS // (down.max() + 1))
     page = [across // most_across, down // _MOST_PANELS, numbered(rows, spec.y) // _MOST_DOWN]

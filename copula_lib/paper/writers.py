@@ -1,4 +1,4 @@
-"""Writes one exhibit's files. Only this part of the room waits for matplotlib and seaborn."""
+"""Writes one exhibit's files. matplotlib and seaborn are slow to import, so only figures do."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -71,7 +71,7 @@ def write_view(view: View, style: Style, to: Path) -> None:
 
 
 def _compiled(plot: Any, height: float) -> Any:
-    """Of `seaborn.objects`, whose legend would lie outside the figure."""
+    """A `seaborn.objects.Plot` as a figure, with its legend moved inside the figure's edge."""
     from copula_lib.plots.theme import blank, draw_plot
 
     figure: Any = blank(height)

@@ -9,7 +9,8 @@ from copula_lib.numerics.arrays import Floats, Seed
 from copula_lib.plots.theme import BLUE, headline, legend, panels, themed, wrap
 
 _MOST_POINTS = 2000  # more would hide each other
-_GROUPS, _SAMPLES = 10, 100
+_GROUPS = 10  # of the first variable's ranks, in each of which the trend takes a mean
+_SAMPLES = 100  # from the fit, for the trend's bars
 
 
 def _scatter(axes: Axes, ranks: Floats, color: str, rng: np.random.Generator) -> None:
@@ -18,7 +19,9 @@ def _scatter(axes: Axes, ranks: Floats, color: str, rng: np.random.Generator) ->
         [np.lexsort((rng.random(len(each)), each)).argsort() for each in ranks.T]
     )
     u, v = (rng.permutation(spread)[:_MOST_POINTS].T + 0.5) / len(ranks)
-    axes.scatter(u, v, s=np.clip(2000 / len(u), 2, 12), color=color, alpha=0.6, linewidths=0)
+    axes.scatter(
+        u, v, s=np.clip(_MOST_POINTS / len(u), 2, 12), color=color, alpha=0.6, linewidths=0
+    )
 
 
 def _group_means(ranks: Floats) -> Floats:
@@ -34,12 +37,14 @@ def fitted_copula(fit: CopulaFit, seed: Seed = 0) -> Figure:
     Parameters
     ----------
     fit : CopulaFit
+        From `fit_copula`.
     seed : int or Generator
-        Of the samples, which have the data's ties.
+        For the samples from the fit, which have the data's ties.
 
     Returns
     -------
-    Figure
+    matplotlib.figure.Figure
+        Three panels: the data's ranks, a sample's, and the mean ranks by group.
 
     Examples
     --------

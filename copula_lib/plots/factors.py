@@ -28,6 +28,7 @@ def loadings(table: Any) -> Figure:
     Returns
     -------
     matplotlib.figure.Figure
+        A panel for each factor, and a row for each column.
 
     Examples
     --------
@@ -74,6 +75,7 @@ def scree(table: Any) -> Figure:
     Returns
     -------
     matplotlib.figure.Figure
+        One panel. Eigenvalues above the dashed line are more than noise would give.
 
     Examples
     --------

@@ -1,5 +1,6 @@
 """Figures of a rank-likelihood posterior. Each takes the posterior, or the table that it draws."""
 
+import math
 from typing import Any, cast
 
 import matplotlib as mpl
@@ -12,7 +13,9 @@ from copula_lib.extended_rank.summaries import summarise
 from copula_lib.plots.text import shortened, text_width
 from copula_lib.plots.theme import (
     BLUE,
+    GREEN,
     GREY,
+    PINK,
     RED,
     blank,
     headline,
@@ -24,7 +27,15 @@ from copula_lib.plots.theme import (
 )
 from copula_lib.result import Result
 
-_MOST_INTERVALS, _MOST_TRACES, _MOST_PANELS = 60, 6, 36
+_MOST_INTERVALS, _MOST_TRACES, _MOST_PANELS = 60, 6, 36  # what a page has room for
+_MOST_NAMES, _MOST_TICKS = 40, 8  # along a heat map's side, and under a small panel
+_MOST_BOXED = 16  # nodes of a graph; the names of more point outwards, without boxes
+_MOST_DRAWS = 2000  # in a trace; a longer chain is thinned
+_DARK = 0.6  # a correlation larger than this has a colour that needs white text
+
+
+def _excludes_zero(table: pd.DataFrame) -> pd.Series:
+    return (table["lower"] > 0) | (table["upper"] < 0)
 
 
 def _names(pairs: pd.DataFrame) -> list[Any]:
@@ -33,7 +44,7 @@ def _names(pairs: pd.DataFrame) -> list[Any]:
 
 def draw_intervals(axes: Any, table: pd.DataFrame) -> None:
     """A row for each of the table's, from the top down."""
-    colors = np.where((table["lower"] > 0) | (table["upper"] < 0), BLUE, GREY)
+    colors = np.where(_excludes_zero(table), BLUE, GREY)
     faces = np.where(colors == BLUE, BLUE, "white")
     axes.axvline(0, color="black", linewidth=0.6)
     axes.hlines(range(len(table)), table["lower"], table["upper"], colors)
@@ -61,6 +72,7 @@ def intervals(table: Any) -> Figure:
     Returns
     -------
     matplotlib.figure.Figure
+        A row for each pair, in blue where its interval leaves out zero.
 
     Examples
     --------
@@ -116,11 +128,12 @@ def heat_map(result: Any) -> Figure:
     Returns
     -------
     matplotlib.figure.Figure
+        Blue for positive and red for negative, with the values written in if they fit.
 
     Examples
     --------
     >>> import copula_lib as cl
-    >>> fit = cl.mixed_correlation(cl.dataset("gss1994"))
+    >>> fit = cl.mixed_correlation(cl.dataset("gss1994").dropna())
     >>> heat_map(fit).axes[0].images[0].get_array().shape
     (7, 7)
     """
@@ -133,13 +146,14 @@ def heat_map(result: Any) -> Figure:
         label="Correlation",
         shrink=0.8,
     )
-    ticks = range(0, len(names), -(-len(names) // 40))
+    ticks = range(0, len(names), math.ceil(len(names) / _MOST_NAMES))
     labels = [shortened(names[k]) for k in ticks]
-    level = (
+    # The matrix itself takes about 0.6 of the figure's width.
+    horizontal = (
         len(labels) * max(text_width(each, "small") for each in labels)
         < 0.6 * figure.get_figwidth()
     )
-    axes.set_xticks(ticks, labels, rotation=0 if level else 90)
+    axes.set_xticks(ticks, labels, rotation=0 if horizontal else 90)
     axes.set_yticks(ticks, labels)
     axes.spines[:].set_visible(False)
     fits = len(names) * text_width("-0.00", "x-small") < 0.6 * figure.get_figwidth()
@@ -154,7 +168,7 @@ def heat_map(result: Any) -> Figure:
             ha="center",
             va="center",
             fontsize=size,
-            color="white" if abs(value) > 0.6 else "black",
+            color="white" if abs(value) > _DARK else "black",
         )
     return figure
 
@@ -173,6 +187,7 @@ def graph(result: Any, level: float | None = None) -> Figure:
     Returns
     -------
     matplotlib.figure.Figure
+        The columns on a circle, with dashed edges for negative dependence.
 
     Examples
     --------
@@ -186,7 +201,7 @@ def graph(result: Any, level: float | None = None) -> Figure:
     elif level is not None:
         raise ValueError("a level needs the posterior; a table or a graph has its own already")
     if isinstance(result, pd.DataFrame):
-        joined = result[(result["lower"] > 0) | (result["upper"] < 0)]
+        joined = result[_excludes_zero(result)]
         names, edges = _names(result.sort_index()), joined[["row", "col", "mean"]].to_numpy(object)
     else:
         names, edges = list(result.nodes), result.edges(data="partial_correlation")
@@ -199,7 +214,7 @@ def graph(result: Any, level: float | None = None) -> Figure:
         ends = np.array([places[first], places[second]])
         axes.plot(*ends.T, linewidth=0.4 + 7 * abs(size), **looks[int(size < 0)])
     for name, angle in zip(names, angles, strict=True):
-        if len(names) <= 16:
+        if len(names) <= _MOST_BOXED:
             box = {"boxstyle": "round,pad=0.4", "facecolor": "white", "edgecolor": GREY}
             axes.text(*places[name], wrap(name, 0.2), ha="center", va="center", bbox=box)
         else:
@@ -218,10 +233,12 @@ def traces(posterior: Any) -> Figure:
     Parameters
     ----------
     posterior : RankPosterior
+        From `rank_likelihood`.
 
     Returns
     -------
     matplotlib.figure.Figure
+        A panel for each correlation, titled with its R-hat and effective size.
 
     Examples
     --------
@@ -239,10 +256,10 @@ def traces(posterior: Any) -> Figure:
         0.95,
     ).nlargest(_MOST_TRACES, "rhat")
     figure, grid = panels(len(worst), 1, 0.14, sharex=True)
-    stride = -(-posterior.draws.shape[2] // 2000)
+    stride = math.ceil(posterior.draws.shape[2] / _MOST_DRAWS)
     for (axes,), pair in zip(grid, worst.itertuples(), strict=True):
         draws = posterior.draws.pairs(np.array([pair.number]))[0].T
-        axes.set_prop_cycle(color=[BLUE, RED, "#009E73", "#CC79A7"])
+        axes.set_prop_cycle(color=[BLUE, RED, GREEN, PINK])
         axes.plot(range(0, len(draws), stride), draws[::stride], linewidth=0.4, alpha=0.7)
         axes.set_title(
             f"{shortened(pair.row)} and {shortened(pair.col)}: "
@@ -264,6 +281,7 @@ def predictive_check(check: pd.DataFrame) -> Figure:
     Returns
     -------
     matplotlib.figure.Figure
+        Dots for the data, over bars for the predictive intervals; at most 36 panels.
 
     Examples
     --------
@@ -299,7 +317,7 @@ def predictive_check(check: pd.DataFrame) -> Figure:
         axes.set_title(
             wrap(", ".join(f"{shortened(name)} = {shown(value)}" for name, value in named), share)
         )
-        ticks = range(0, len(values), -(-len(values) // 8))
+        ticks = range(0, len(values), math.ceil(len(values) / _MOST_TICKS))
         labels = [shown(values[k]) for k in ticks]
         axes.set_xticks(ticks, labels, rotation=0 if max(map(len, labels)) < 5 else 90)
         axes.set_xlabel(shortened(across))

@@ -10,8 +10,11 @@ from matplotlib.cbook import is_math_text
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
+from copula_lib.plots.units import POINTS_PER_INCH
+
 _HINTING = 1.05  # on a raster, letters come out up to this much wider
 _LEADING = 1.25  # from one line to the next, in font sizes
+_MOST_LINES, _LONGEST_NAME = 4, 24  # beyond them, a label or a column's name is cut short
 _FORMULA_OR_LETTER = r"\\\$|\$.*?(?<!\\)\$|\S"
 
 
@@ -22,7 +25,11 @@ def _points(size: str) -> float:
 @lru_cache(maxsize=4096)
 def _line_width(line: str, points: float, family: tuple[str, ...], is_math: bool) -> float:
     font = FontProperties(family=list(family), size=points)
-    return _HINTING * text_to_path.get_text_width_height_descent(line, font, is_math)[0] / 72
+    return (
+        _HINTING
+        * text_to_path.get_text_width_height_descent(line, font, is_math)[0]
+        / POINTS_PER_INCH
+    )
 
 
 def text_width(text: str, size: str = "medium") -> float:
@@ -34,11 +41,11 @@ def text_width(text: str, size: str = "medium") -> float:
 
 
 def text_height(text: str, size: str = "medium") -> float:
-    return len(text.splitlines()) * _LEADING * _points(size) / 72
+    return len(text.splitlines()) * _LEADING * _points(size) / POINTS_PER_INCH
 
 
 def _pieces(text: str, room: float, size: str) -> Iterator[str]:
-    """Words after their space. "n = 5" is one if it fits, and a word too long is its letters."""
+    """The parts between which a line may break: "n = 5" if it fits, or words, or else letters."""
     letter = _FORMULA_OR_LETTER if mpl.rcParams["text.parse_math"] else r"\S"
     word = f"(?:{letter})+"
     for phrase in re.findall(f"{word}(?: = {word})*", text):
@@ -63,9 +70,13 @@ def broken(text: str, room: float, size: str = "medium") -> str:
 def wrap(text: Any, share: float = 1.0) -> str:
     """Break text into at most four lines that fit a share of the figure's width."""
     lines = broken(str(text), share * mpl.rcParams["figure.figsize"][0]).split("\n")
-    return "\n".join(lines if len(lines) <= 4 else [*lines[:3], f"{lines[3][:-3]}..."])
+    if len(lines) > _MOST_LINES:
+        *kept, last = lines[:_MOST_LINES]
+        lines = [*kept, f"{last[:-3]}..."]
+    return "\n".join(lines)
 
 
 def shortened(name: object) -> str:
     """A column's name, cut so that it leaves room for the panel beside it."""
-    return str(name) if len(str(name)) <= 24 else f"{str(name)[:21]}..."
+    text = str(name)
+    return text if len(text) <= _LONGEST_NAME else f"{text[: _LONGEST_NAME - 3]}..."

@@ -1,6 +1,7 @@
 """The look that all figures share, and how they are saved."""
 
 import io
+import math
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -18,9 +19,11 @@ from matplotlib.lines import Line2D
 
 from copula_lib.plots.text import broken, text_height, text_width
 from copula_lib.plots.text import wrap as wrap
+from copula_lib.plots.units import DEFAULT_FONT_SIZE, DEFAULT_WIDTH, POINTS_PER_INCH
 from copula_lib.tables.atomic import whole_file
 
 Arguments = ParamSpec("Arguments")
+FilePath = str | os.PathLike[str]
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart, and two of Tol's colours.
 BLUE, ORANGE, GREEN, RED, PINK, SKY = (
@@ -45,6 +48,7 @@ _DASHES = [
     (6, 1, 3, 1),
     (2, 2),
 ]
+# Each built-in method's place in the three lists above. A line holds methods that meet in a study.
 _OWN_LOOK = {
     **{"hoff": 0, "genest": 1, "polyserial": 2, "polychoric": 3, "averaged": 4, "gibbs": 5},
     **{"gp": 0, "spline": 2, "betel": 4},
@@ -57,7 +61,9 @@ _style: ContextVar[dict[str, Any] | None] = ContextVar("style", default=None)
 
 
 @contextmanager
-def styled(width: float = 6.5, font: str = "DejaVu Sans", font_size: float = 8) -> Iterator[None]:
+def styled(
+    width: float = DEFAULT_WIDTH, font: str = "DejaVu Sans", font_size: float = DEFAULT_FONT_SIZE
+) -> Iterator[None]:
     """Set the width and the font of the figures that are made inside a `with` block.
 
     Parameters
@@ -78,7 +84,7 @@ def styled(width: float = 6.5, font: str = "DejaVu Sans", font_size: float = 8) 
     >>> import copula_lib as cl
     >>> from copula_lib import plots
     >>> with styled(width=3.3):
-    ...     figure = plots.heat_map(cl.mixed_correlation(cl.dataset("gss1994")))
+    ...     figure = plots.heat_map(cl.mixed_correlation(cl.dataset("gss1994").dropna()))
     >>> float(figure.get_figwidth())
     3.3
     """
@@ -185,9 +191,9 @@ def wrapped_panels(
     """Axes in reading order, in even rows; and the share of the figure's width that each has."""
     import seaborn.objects as so  # half a second, which most figures of a result can do without
 
-    room = mpl.rcParams["figure.figsize"][0] * 8 / mpl.rcParams["font.size"]
-    rows = -(-number // max(1, int(room / least_width)))
-    columns, figure = -(-number // rows), _blank_for_rows(rows, height)
+    room = mpl.rcParams["figure.figsize"][0] * DEFAULT_FONT_SIZE / mpl.rcParams["font.size"]
+    rows = math.ceil(number / max(1, int(room / least_width)))
+    columns, figure = math.ceil(number / rows), _blank_for_rows(rows, height)
     draw_plot(so.Plot().facet(list(range(number)), wrap=columns).share(x=share, y=share), figure)
     for axes in figure.axes:
         axes.set_title("")
@@ -222,13 +228,16 @@ def method_looks(names: Iterable[str]) -> dict[str, dict[str, Any]]:
 
 def legend(figure: Figure, labels: Sequence[str], looks: Iterable[dict[str, Any]]) -> None:
     """Below the panels, in as few rows as fit. Each look is the keywords of a line."""
-    room, key = 0.97 * figure.get_figwidth(), _LEGEND_KEY * mpl.rcParams["font.size"] / 72
+    room, key = (
+        0.97 * figure.get_figwidth(),
+        _LEGEND_KEY * mpl.rcParams["font.size"] / POINTS_PER_INCH,
+    )
     texts = [broken(label, room - key) for label in labels]
     for rows in range(1, len(texts) + 1):
-        columns = np.array_split(texts, -(-len(texts) // rows))
+        columns = np.array_split(texts, math.ceil(len(texts) / rows))
         if sum(key + max(map(text_width, column)) for column in columns) <= room:
             break
-    line = text_height("x")
+    line = text_height("x")  # the figure has room for one row, with 0.3 of a line between rows
     height = max(sum(text_height(text) + 0.3 * line for text in column) for column in columns)
     figure.set_figheight(figure.get_figheight() + height - 1.3 * line)
     handles = [Line2D([], [], **look) for look in looks]
@@ -236,13 +245,14 @@ def legend(figure: Figure, labels: Sequence[str], looks: Iterable[dict[str, Any]
 
 
 @themed
-def save(figure: Figure, paths: Sequence[str | os.PathLike[str]], dpi: int = 200) -> None:
+def save(figure: Figure, paths: FilePath | Sequence[FilePath], dpi: int = 200) -> None:
     """Write a figure to files, each whole and with no date in it.
 
     Parameters
     ----------
     figure : matplotlib.figure.Figure
-    paths : list of paths
+        From any function of this package, or your own.
+    paths : path or list of paths
         Each suffix, such as ".pdf", ".png" or ".svg", sets the format.
     dpi : int
         Dots per inch of a raster.
@@ -262,7 +272,7 @@ def save(figure: Figure, paths: Sequence[str | os.PathLike[str]], dpi: int = 200
     if engine := figure.get_layout_engine():
         engine.execute(figure)  # once, not again for each format
         figure.set_layout_engine(None)
-    for path in map(Path, paths):
+    for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
         with whole_file(path) as partial:
             figure.savefig(
                 partial, format=path.suffix[1:], dpi=dpi, metadata=_UNDATED.get(path.suffix)

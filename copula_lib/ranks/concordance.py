@@ -2,7 +2,8 @@
 
 A row's pseudo-value is the estimate plus the row's influence on it, the effect through the ranks
 included. So their mean is the estimate, and their variance over n is its sampling variance.
-With `at`, the rows' values are followed by those that a further row would have in those corners.
+With `at`, a choice of `corners`, the rows' pseudo-values are followed by those that one more row
+would have at each corner.
 """
 
 from collections.abc import Sequence
@@ -109,6 +110,7 @@ def kendall(
         ]
         net = np.append(net, partners)
     untied = [(n - np.diff(each.starts))[codes] for each, codes in zip((x, y), sites, strict=True)]
+    # Near independence tau is 8 cov(u, v), which sets the scale of the part to take out.
     top, *bottoms = (
         (2 * pairs - pairs[:n].sum() / (n - 1)) / (n - 2) - 8 * part * n / (n - 1)
         for pairs, part in zip((net, *untied), explained, strict=True)
@@ -154,6 +156,7 @@ def lower_tail(x: Levels, y: Levels, share: float, at: Corners | None = None) ->
         _level_scores(each)[sites] for each, sites in zip((x, y), _sites((x, y), at), strict=True)
     )
     low_u, low_v = u <= share, v <= share
+    # Ties may move a tail's size by a quarter of itself, and rounding by one row.
     if max(abs(low[:n].mean() - share) for low in (low_u, low_v)) > share / 4 + 1 / n:
         shares = f"{low_u[:n].mean():.3g} and {low_v[:n].mean():.3g}"
         raise ValueError(

@@ -53,6 +53,7 @@ def _by_scale(first: list[str], second: list[str]) -> int:
 
 
 def _by_negation(first: list[str], second: list[str]) -> int:
+    """1 if the first label negates the second, as "unhappy" does "happy"; -1 if the reverse."""
     a, b = ("".join(filter(str.isalnum, words)) for words in (first, second))
     return sum((a == prefix + b) - (b == prefix + a) for prefix in _NEGATIONS)
 

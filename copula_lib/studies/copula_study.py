@@ -12,7 +12,7 @@ from copula_lib.engine.seeds import Json
 from copula_lib.engine.study import MAX_METHODS, Method, Study, is_file
 from copula_lib.studies.registry import BUILT_IN, DESIGNS, DESIGNS_PACKAGE, METHODS_PACKAGE, BuiltIn
 
-_DEFAULT_MARGINS = {"margin": "normal", "partner": "bernoulli"}
+_DEFAULT_MARGINS = {"margin": "normal", "partner": "bernoulli"}  # as in the comparison's `draw`
 
 
 class CopulaMethod(Method):
@@ -28,7 +28,7 @@ class CopulaMethod(Method):
 
 def _check_options(function: str, options: Mapping[str, Any]) -> None:
     parameters = inspect.signature(load_function(function)).parameters
-    allowed = list(parameters)[2:]
+    allowed = list(parameters)[2:]  # after the sample and the generator
     for option, value in options.items():
         if option not in allowed:
             raise ValueError(f"unknown option {option!r}; allowed: {', '.join(allowed)}")
@@ -41,6 +41,7 @@ def _check_options(function: str, options: Mapping[str, Any]) -> None:
 
 
 def _built_ins(design: str) -> dict[str, BuiltIn]:
+    """Every built-in method by name. Of two with one name, the design's own is taken."""
     every = {name: each for group in reversed(BUILT_IN.values()) for name, each in group.items()}
     return every | BUILT_IN.get(design, {})
 
@@ -134,6 +135,10 @@ class CopulaStudy(Study):
         return self
 
     def seen_by(self, method: Any, cell: Json) -> Json | None:
+        """In the comparison, leave out cells that are not discrete enough for the method.
+
+        A rank-based method sees every continuous margin as uniform, so that those cells share fits.
+        """
         if super().seen_by(method, cell) is None:
             return None
         if self.design != DESIGNS_PACKAGE + "comparison":

@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from copula_lib.paper.measure_facts import Z
 from copula_lib.plots import posterior
 from copula_lib.plots.theme import BLUE, GREY, RED, legend, wrap, wrapped_panels
 from copula_lib.tables.writing import read_result
-
-_Z = 1.96  # bars are 95% intervals
 
 
 def _read(folder: Path, name: str) -> pd.DataFrame:
@@ -25,7 +24,7 @@ def margins(folder: Path) -> Figure:
     groups = _read(folder, "margins").groupby("column", sort=False)
     figure, panels, _ = wrapped_panels(len(groups), 1.5, 0.18)
     for axes, (name, rows) in zip(panels, groups, strict=True):
-        thickness = min(6, 30 / len(rows) ** 0.9)
+        thickness = min(6, 30 / len(rows) ** 0.9)  # in points: thinner, the more values
         axes.vlines(rows["value"], 0, rows["count"], color=BLUE, linewidth=thickness)
         axes.set(xlabel=name, ylim=(0, None))
         axes.locator_params("x", integer=True)
@@ -39,13 +38,13 @@ def classical_regressions(folder: Path) -> Figure:
     groups = fits.groupby(["response", "model"], sort=False)
     figure, panels, share = wrapped_panels(len(groups), 3, 0.36)
     looks = [{"color": RED, "marker": "s"}, {"color": GREY, "marker": "o"}]
-    reach = (fits["estimate"] / fits["se"]).agg(["min", "max"]) + np.array([-1.5, 1.5]) * _Z
+    reach = (fits["estimate"] / fits["se"]).agg(["min", "max"]) + np.array([-1.5, 1.5]) * Z
     for axes, ((response, model), rows) in zip(panels, groups, strict=True):
         axes.axvline(0, color="black", linewidth=0.6)
         names = []
         for y, row in enumerate(rows.itertuples()):
             look = looks[row.predictor not in set(fits["response"])]
-            axes.errorbar(row.estimate / row.se, y, xerr=_Z, **look)
+            axes.errorbar(row.estimate / row.se, y, xerr=Z, **look)
             p_value = "p < 0.001" if row.p_value < 0.001 else f"p = {row.p_value:.3f}"
             names.append(f"{row.predictor}\n{p_value}")
         axes.set_yticks(range(len(rows)), names)

@@ -45,6 +45,8 @@ Strengths = Annotated[list[float], *ONE_OR_MORE]
 
 
 class Copula(Section):
+    """One family, with the strengths at which it is studied."""
+
     family: FamilyName
     df: float | None = None
     delta: float | None = None
@@ -95,6 +97,8 @@ class Copula(Section):
 
 
 class Talk(Section):
+    """The keys that every talk's section has. `grids` spells the rest out as an ordinary grid."""
+
     design: ClassVar[str]
     smallest_n: ClassVar[int] = 2
 

@@ -9,6 +9,8 @@ import pyarrow.compute as pc
 
 from copula_lib.numerics.arrays import Integers
 
+LONGEST_QUOTE = 60  # characters of a cell or a row that an error message shows
+
 
 def _bytes(cells: pa.Array) -> bytes:
     return bytes(cells.buffers()[2] or b"")
@@ -63,7 +65,7 @@ class CellError(ValueError):
         self.at = int(flags.argmax())
 
     def placed(self, name: str, cells: Any, rows: Integers) -> ValueError:
-        shown = str(cells[self.at])[:60]
+        shown = str(cells[self.at])[:LONGEST_QUOTE]
         return ValueError(f"row {rows[self.at]}, column {name!r}: {shown!r} {self}")
 
 

@@ -31,6 +31,7 @@ _KINDS: dict[str, tuple[type, ...]] = {
     "m": (datetime.time, datetime.timedelta),
 }
 MEND = "correct it, or name it as a missing-value code (--missing)"
+_DOUBLE = 8  # bytes
 _FEW_ROWS = 5  # more words than this are unlikely to be headings or totals
 
 
@@ -112,7 +113,8 @@ class ColumnBuilder:
         return any(may_hold(text, ",") for _, text in self.texts)
 
     def _pad(self) -> None:
-        self.numbers += np.full(self.length - len(self.numbers) // 8, np.nan).data
+        """Fill `numbers` with NaN for the blocks that were kept as text."""
+        self.numbers += np.full(self.length - len(self.numbers) // _DOUBLE, np.nan).data
 
     def add(self, text: pa.Array, mark: str | None) -> None:
         values = None if self.has_levels or self.stored is not None else bare_numbers(text, mark)

@@ -1,4 +1,4 @@
-"""What every format hands over, and where the table stands among a sheet's or a text's rows."""
+"""What each format's reader returns, and where the table stands among a file's rows."""
 
 import logging
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence

@@ -83,9 +83,8 @@ def _clock_times(cells: pa.Array) -> pd.Series:
 def parse_dates(cells: pa.Array, order: str | None) -> pd.Series:
     """The moments, or the durations, of cells that all fit DATE."""
     for unit, zone in (("us", None), ("us", "UTC"), ("ns", None), ("ns", "UTC")):
-        with suppress(
-            pa.ArrowInvalid
-        ):  # ISO 8601; a cast that fails is slow, so one cell goes first
+        # Arrow reads ISO 8601. A cast that fails is slow, so one cell goes first.
+        with suppress(pa.ArrowInvalid):
             return cells.cast(cells[:1].cast(pa.timestamp(unit, zone)).type).to_pandas()
     clocks_alone = matches(cells, _CLOCK)
     if clocks_alone.all():

@@ -16,7 +16,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from copula_lib.tables.cell_text import matches, may_hold
+from copula_lib.tables.cell_text import LONGEST_QUOTE, matches, may_hold
 from copula_lib.tables.contents import (
     HEAD_ROWS,
     Block,
@@ -44,7 +44,8 @@ def _encoding(start: bytes) -> str:
 def _separator(text: str) -> str:
     lines = [line for line in text[:_SNIFFED].replace("\0", "").splitlines() if line.strip()]
     lines = lines[: -1 if len(text) > _SNIFFED else None][:HEAD_ROWS] or lines
-    # Commas and spaces also stand inside cells, so they yield to a mark in every line but titles.
+    # Commas and spaces also stand inside cells, so a tab, semicolon or bar is preferred if it is in
+    # every line below the titles.
     rows = list(dropwhile(lambda line: not set(line) & set("\t;|,"), lines))
     everywhere = [
         mark for mark in "\t;|" if all(mark in line for line in rows) and 2 * len(rows) > len(lines)
@@ -136,7 +137,7 @@ def read_delimited(
             for row in ragged[:1]:
                 raise ValueError(
                     f"row {row.number} has {row.actual_columns} fields where the table has "
-                    f"{width}: {row.text[:60]!r}; correct it, leave it out "
+                    f"{width}: {row.text[:LONGEST_QUOTE]!r}; correct it, leave it out "
                     f"(--skip-rows {row.number}), or state the separator (--separator)"
                 ) from None
             if head[-1][1] > lines_above:
@@ -144,7 +145,8 @@ def read_delimited(
 
     def blocks(positions: Sequence[int]) -> Iterator[Block]:
         last, suspect = lines_above, False
-        # A line break and then a row's worth of separators; nine are enough to raise the doubt.
+        # A cell with a line break and then a row's worth of separators, or nine of them, may
+        # be rows that an unclosed quote has swallowed.
         row_in_cell = rf"(?s).*[\r\n](.*\Q{mark}\E){{{min(width - 1, 9)}}}.*"
         for table in tables():
             texts = [column.combine_chunks() for column in table.columns]

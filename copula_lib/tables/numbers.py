@@ -12,6 +12,7 @@ from copula_lib.tables.cell_text import matches, may_hold, plain, refuse
 
 _UNIT = r"(?:%|[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|kr\.?|zł)"
 _OTHER = {".": ",", ",": "."}
+EXACT_INTEGERS = 2**53  # a double holds every whole number below this
 _GLANCE = 50  # cells that usually show what a whole column is like
 
 
@@ -39,7 +40,7 @@ def proved_mark(columns: Sequence[pa.Array]) -> str | None:
 
 
 def bare_numbers(cells: pa.Array, mark: str | None) -> Floats | None:
-    """The quick way, for cells with only digits and a known mark; else None."""
+    """The values by a quick cast, if the cells hold only digits and a known mark; else None."""
     if may_hold(cells, _OTHER[mark] if mark else ".,"):
         return None
     try:
@@ -80,5 +81,5 @@ def parse_numbers(cells: pa.Array, mark: str | None) -> Floats:
 
 def whole_if_possible(series: pd.Series) -> pd.Series:
     values = series.to_numpy()
-    whole = (np.abs(values) < 2**53).all() and (values == np.rint(values)).all()
+    whole = (np.abs(values) < EXACT_INTEGERS).all() and (values == np.rint(values)).all()
     return series.astype(np.int64) if whole else series

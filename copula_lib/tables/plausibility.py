@@ -7,14 +7,15 @@ import pandas as pd
 
 from copula_lib.numerics.arrays import Integers
 
+_ROUNDED_SHARE, _ROUNDED_MEAN = 0.01, 0.05  # a summary may keep three digits, or one decimal
 _FOOTER_ROWS = 10  # pandas' describe() has eight
 _LEAST_BODY = 10  # rows; a mean of fewer can come again by chance
-_FOOTER_COLUMNS = 20  # more would prove no more
+_FOOTER_COLUMNS = 20  # those that are checked, which is evidence enough
 _FOOTER_TOLERANCE = 1e-3  # in sds; two columns come this near by chance in one file in 100,000
 
 
 def refuse_respelt(series: pd.Series) -> None:
-    """A second spelling of one word would pass for the other level of a binary column."""
+    """Refuse "Yes" beside "yes", which would pass for the two levels of a binary column."""
     levels = series.dropna().unique() if isinstance(series.dtype, pd.StringDtype) else []
     if len(levels) == 2 and len({level.casefold().rstrip(".") for level in levels}) == 1:
         raise ValueError(
@@ -23,12 +24,11 @@ def refuse_respelt(series: pd.Series) -> None:
 
 
 def refuse_summary(table: pd.DataFrame, word: str, row: int) -> None:
-    """A last row marked "Total"; or with "average", which may be a rating, if its numbers agree."""
+    """Refuse a last row marked "Total". As "average" may be a rating, its numbers must agree."""
     numbers = table.select_dtypes("number")
     above, last = numbers.iloc[:-1], numbers.iloc[-1]
-    # A summary is often rounded, to three digits or so.
-    agrees = np.isclose(last, above.sum(), rtol=0.01) | np.isclose(
-        last, above.mean(), rtol=0.01, atol=0.05
+    agrees = np.isclose(last, above.sum(), rtol=_ROUNDED_SHARE) | np.isclose(
+        last, above.mean(), rtol=_ROUNDED_SHARE, atol=_ROUNDED_MEAN
     )
     if "total" in word.lower() or 2 * agrees.sum() > last.notna().sum():
         raise ValueError(
@@ -37,7 +37,7 @@ def refuse_summary(table: pd.DataFrame, word: str, row: int) -> None:
 
 
 def refuse_footer(table: pd.DataFrame, rows: Integers) -> None:
-    """Last rows among which one holds the sums or the means of all above them, labelled or not."""
+    """Refuse last rows of which one holds the sums or the means of all above, labelled or not."""
     chosen = [series for _, series in table.items() if series.dtype.kind in "fi"][:_FOOTER_COLUMNS]
     numeric = [series.to_numpy(float, na_value=np.nan) for series in chosen]
     first = max(len(table) - _FOOTER_ROWS, _LEAST_BODY)
@@ -68,7 +68,7 @@ def refuse_footer(table: pd.DataFrame, rows: Integers) -> None:
 
 
 def refuse_matrix(table: pd.DataFrame, positions: Sequence[int], width: int) -> None:
-    """A correlation or covariance matrix, perhaps only some columns of it, or only one triangle."""
+    """Refuse a correlation or covariance matrix, even some columns or one triangle of it."""
     name_columns = width - len(table)
     numeric = [
         k

@@ -44,7 +44,32 @@ def _from_arrow(content: bytes) -> pd.DataFrame:
 
 
 def save_posterior(posterior: RankPosterior, path: str | os.PathLike[str]) -> None:
-    """Write the draws, the data and the chains' states, so that the loaded posterior can do all."""
+    """Write a posterior to a file, from which `load_posterior` restores all its methods.
+
+    The file holds the data as well as the draws and the chains' states, so share it as you
+    would share the data.
+
+    Parameters
+    ----------
+    posterior : RankPosterior
+        From `rank_likelihood`, with any model.
+    path : str or path
+        The zip file to write or replace. A failure leaves any earlier file as it was.
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import copula_lib as cl
+    >>> posterior = cl.rank_likelihood(cl.dataset("gss1994")[["INC", "DEG"]], seed=1)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save_posterior(posterior, f"{folder}/survey.zip")
+    ...     os.listdir(folder)
+    ['survey.zip']
+    """
     adjustment, settings = posterior.adjustment, asdict(posterior.model)
     data = adjustment.table
     arrays = {
@@ -98,7 +123,7 @@ def _chains(archive: Any, header: dict[str, Any], ordering: Ordering) -> list[Ch
     model, count = kind(**settings), len(_array(archive, header, "stream"))
 
     def states(like: Any) -> list[Any]:
-        """Compiled code trusts the shapes, so they must be those of a new chain's."""
+        """Each chain's stored state. Compiled code checks no bounds, so shapes must match."""
         stored = [
             np.array([blank] * count)
             if header["version"] == 1 and name in _ABSENT_IN_1
@@ -154,7 +179,33 @@ def _read(archive: Any, header: dict[str, Any]) -> RankPosterior:
 
 
 def load_posterior(path: str | os.PathLike[str]) -> RankPosterior:
-    """Read what `save_posterior` wrote."""
+    """Read a posterior back. The file holds no pickle, so loading it runs none of its content.
+
+    Parameters
+    ----------
+    path : str or path
+        A file that `save_posterior` wrote, in this release or an earlier one.
+
+    Returns
+    -------
+    RankPosterior
+        Of the class that was saved.
+
+    Raises
+    ------
+    ValueError
+        If the file is incomplete, or a later release wrote it in a newer format.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import copula_lib as cl
+    >>> posterior = cl.rank_likelihood(cl.dataset("gss1994")[["INC", "DEG"]], seed=1)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save_posterior(posterior, f"{folder}/survey.zip")
+    ...     load_posterior(f"{folder}/survey.zip").tidy().equals(posterior.tidy())
+    True
+    """
     try:
         with Path(path).open("rb") as file:
             archive: Any = np.lib.npyio.NpzFile(file)

@@ -105,12 +105,17 @@ def dataset(name: str) -> pd.DataFrame:
     Parameters
     ----------
     name : {"gss1994", "blood_pressure"}
-        Hoff's survey, or blood pressure from NHANES.
+        Hoff's extract of the 1994 General Social Survey, or blood pressure from NHANES 2017-2018.
 
     Returns
     -------
     pandas.DataFrame
         A row for each person.
+
+    References
+    ----------
+    Hoff (2007), Extending the rank likelihood for semiparametric copula estimation, Annals of
+    Applied Statistics 1.
 
     Examples
     --------

@@ -21,6 +21,7 @@ from copula_lib.tables.contents import (
     filled_block,
     find_header,
 )
+from copula_lib.tables.numbers import EXACT_INTEGERS
 from copula_lib.tables.unpacking import check_bytes
 
 
@@ -70,9 +71,8 @@ def _formulas(path: Path, sheet: str) -> Iterator[tuple[int, int, Formula, bool]
 def _value(cell: Any) -> Any:
     if isinstance(cell, calamine.CellError):
         return cell.value
-    return (
-        int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53 else cell
-    )
+    whole = isinstance(cell, float) and cell.is_integer() and abs(cell) < EXACT_INTEGERS
+    return int(cell) if whole else cell
 
 
 def _text(cells: Sequence[Any]) -> list[str]:

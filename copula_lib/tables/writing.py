@@ -10,6 +10,7 @@ import pandas as pd
 
 from copula_lib.tables.atomic import write_text
 
+# The start of a cell that a spreadsheet would run, unless the whole cell is a number.
 _FORMULA = r"^(?![-+]?[\d.,]+(?:[eE][-+]?\d+|%)?$)(?=[=+\-@\t\r])"
 _LATEX = {char: rf"\{char}" for char in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",

@@ -27,10 +27,10 @@ def _plain(text: str) -> Any:
 
 
 def with_exponents(value: Any) -> Any:
-    """YAML 1.1 takes 1e3 for text."""
+    """Turn text such as 1e3 into numbers, which YAML 1.1 does not."""
     return _each_text(value, _exponent)
 
 
 def as_typed(value: Any) -> Any:
-    """Snakemake leaves every value inside a --config mapping as text."""
+    """Type the values inside a --config mapping, which Snakemake leaves as text."""
     return _each_text(value, _plain)

@@ -17,6 +17,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from copula_lib.engine.folder import FITS, MANIFEST
 from copula_lib.workflow import planning
 from copula_lib.workflow.files import DEFAULTS
 from copula_lib.workflow.manuscript import require_latex
@@ -28,14 +29,19 @@ _USUAL_RATE = 100  # jobs a second, Snakemake's default; a lower limit is the us
 _TOGETHER = {"conditional": ["conditional", "unconditional"]}  # targets that make several folders
 
 
+def _folders_of(targets: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(each for name in targets for each in _TOGETHER.get(name, [name])))
+
+
 class Head(Submitted):
-    """`workflow` is Snakemake's object of that name."""
+    """Plans each folder when a rule first asks. `workflow` is Snakemake's object of that name."""
 
     def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
-        atexit.register(gc.freeze)  # Python would else sweep all that Snakemake has imported
+        atexit.register(gc.freeze)  # spares a slow last collection of Snakemake's objects
         self._workflow, self._scratch = workflow, tempfile.TemporaryDirectory()
         self._works: dict[tuple[str, str], planning.Work] = {}
         self._log = lambda line: print(line, file=sys.stderr)
+        # The time to the millisecond, so that batches sort by age; then a random part.
         self.run = time.strftime("%Y%m%dT%H%M%S", time.gmtime()) + f"{time.time() % 1:.3f}"[2:]
         self.run += secrets.token_hex(2)
         is_main = workflow.modifier.is_main_snakefile()
@@ -51,7 +57,7 @@ class Head(Submitted):
 
     @contextmanager
     def _plain_errors(self) -> Iterator[None]:
-        """Snakemake would bury the message in a traceback, even that of `sys.exit`."""
+        """Print an error and exit at once. Snakemake would wrap even `sys.exit` in a traceback."""
         try:
             yield
         except (ValueError, OSError) as error:
@@ -106,7 +112,7 @@ class Head(Submitted):
     def _output(self, results: str, name: str, job: str) -> str:
         rule = self._work(results, name).needs[job]["rule"]
         if rule == "fit":
-            return f"{results}/{name}/work/fits/{self.run}-{job}.zip"
+            return f"{results}/{name}/{FITS}/{self.run}-{job}.zip"
         return receipt(rule).format(results=results, study=name, run=self.run, job=job)
 
     def earlier(self, wildcards: Any) -> list[str]:
@@ -115,6 +121,7 @@ class Head(Submitted):
 
     def draft(self, wildcards: Any) -> str:
         """The plan, outside the results until a job copies it there; so a dry run writes none."""
+        # The length tells the results folder from the paper folder inside it.
         path = Path(self._scratch.name, f"{wildcards.study}-{len(wildcards.results)}.zip")
         if not path.exists():
             specs = self._work(wildcards.results, wildcards.study).specs
@@ -122,9 +129,9 @@ class Head(Submitted):
         return str(path)
 
     def pending(self, names: Sequence[str], results: str | None = None) -> list[str]:
-        """The outputs that bring these folders up to date, after a file that always exists.
+        """The outputs that bring these folders up to date.
 
-        Snakemake runs a rule with no input every time.
+        A file that always exists comes first, since Snakemake always runs a rule with no input.
         """
         results, present = results or self.results, planning.PRESENT
         stale = [name for name in names if present in self._work(results, name).specs]
@@ -132,9 +139,7 @@ class Head(Submitted):
 
     def target(self, *names: str) -> Callable[[Any], list[str]]:
         """The input of a target. In a report it covers those of its studies that have run."""
-        folders = list(
-            dict.fromkeys(each for name in names for each in _TOGETHER.get(name, [name]))
-        )
+        folders = _folders_of(names)
         if self.reporting:
             from copula_lib.paper.report import report_files
 
@@ -151,17 +156,17 @@ class Head(Submitted):
             return caption(Path(self.results, wildcards.study, wildcards.file), presentation)
 
     def for_manuscript(self, _: Any) -> list[str]:
-        """Says that LaTeX is missing before any study is run for it."""
+        """The manuscript's input. A missing LaTeX is reported before any study is run for it."""
         with self._plain_errors():
             require_latex()
         return self.pending(self.named)
 
     def ran(self, name: str) -> bool:
-        return Path(self.results, name, "manifest.json").exists()
+        return Path(self.results, name, MANIFEST).exists()
 
     @staticmethod
     def studies_in(folder: str) -> list[str]:
-        return sorted(path.parent.name for path in Path(folder).glob("*/manifest.json"))
+        return sorted(path.parent.name for path in Path(folder).glob(f"*/{MANIFEST}"))
 
     def redrawn(self, _: Any) -> list[str]:
         found = self.studies_in(self.settings.published)
@@ -182,10 +187,9 @@ class Head(Submitted):
             for name in self.settings.names
             if asked(name) or (asked("all") and name in default)
         ]
-        names = [each for name in names for each in _TOGETHER.get(name, [name])]
-        return [name for name in self.settings.names if name in names or self.ran(name)] or list(
-            default
-        )
+        names = _folders_of(names)
+        found = [name for name in self.settings.names if name in names or self.ran(name)]
+        return found or list(default)
 
     def before_file(self, wildcards: Any) -> list[str]:
         """What must run before one result file is current.

@@ -13,9 +13,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from copula_lib.engine.folder import FITS, MANIFEST, RECIPES
 from copula_lib.workflow.runs import INDEX, read_plan
 
-Json = dict[str, Any]
+Json = dict[str, Any]  # as in engine.seeds, which imports NumPy
 _KEEP_UNFINISHED_SECONDS = 30 * 86_400  # a killed run's jobs may still be waiting in a queue
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000  # at Python's 700, an eighth of drawing goes on collecting
 
@@ -44,6 +45,7 @@ def logged(log: str, threads: int = 1) -> Iterator[None]:
 
 
 def _clear_old_runs(runs: Path) -> None:
+    """Remove the plans of runs that have finished, or that have waited too long."""
     for run in runs.iterdir():
         try:
             jobs = read_plan(str(run / "plan.zip"), INDEX)["jobs"]
@@ -60,10 +62,10 @@ def _clear_old_runs(runs: Path) -> None:
 def start_run(draft: str, plan: Path, folder: Path, run: str) -> None:
     """Put the plan in place, and claim its steps."""
     from copula_lib.tables.atomic import whole_file, write_text
-    from copula_lib.workflow.steps import Step
+    from copula_lib.workflow.steps import PUBLISHED, Step
 
     index = read_plan(draft, INDEX)
-    if Step(folder, "published").record()["files"]:
+    if Step(folder, PUBLISHED).record()["files"]:
         raise ValueError(f"{folder} is a published folder; choose another `results`")
     _clear_old_runs(plan.parents[1])
     for step in Step.all_in(folder):
@@ -73,10 +75,10 @@ def start_run(draft: str, plan: Path, folder: Path, run: str) -> None:
         if job["rule"] != "fit":
             Step(folder, name).claim(run)
         if job["rule"] == "aggregate":
-            write_text(folder / "work/replay.json", json.dumps(read_plan(draft, "replay")))
+            write_text(folder / RECIPES, json.dumps(read_plan(draft, "replay")))
     for batch in index["damaged"]:
         print(f"Removing {batch}, which is damaged.")
-        (folder / "work/fits" / batch).unlink(missing_ok=True)
+        (folder / FITS / batch).unlink(missing_ok=True)
     with whole_file(plan) as partial:
         shutil.copyfile(draft, partial)
 
@@ -113,7 +115,7 @@ class StepJob:
         if manifest:
             tables = [*staging.glob("*.csv"), *self.folder.glob("analyses/*.csv")]
             tables_hash = digest(sorted(map(checksum, tables)))
-            write_manifest(staging / "manifest.json", **manifest, tables_hash=tables_hash)
+            write_manifest(staging / MANIFEST, **manifest, tables_hash=tables_hash)
         self.step.deliver(self.run, self.spec["key"], files_under(staging))
 
     def aggregate(self) -> None:

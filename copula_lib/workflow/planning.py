@@ -6,16 +6,19 @@ from typing import Any
 
 from copula_lib.engine.batches import Stock
 from copula_lib.engine.fingerprint import Fingerprint, checksum, code_of, file_of, fingerprint
+from copula_lib.engine.folder import FITS, MANIFEST
 from copula_lib.engine.manifest import provenance
 from copula_lib.engine.outline import docstring
 from copula_lib.engine.plan import cell_labels, method_code, plan_study
 from copula_lib.engine.seeds import Json, digest
+from copula_lib.engine.study import sample_size
 from copula_lib.paper.specs import users_functions
 from copula_lib.workflow.files import ENVIRONMENT
 from copula_lib.workflow.runs import needs
 from copula_lib.workflow.settings import Entry, Settings
 from copula_lib.workflow.steps import AGGREGATE, PRESENT, Step
 
+# Rough costs, from which a job's memory and run time are requested.
 _MEGABYTES_PER_ROW = 1e-3  # of a sample, with what our methods make of it
 _MEGABYTES_PER_RECORD = 4e-4  # of one cell in aggregation, as arrays and as a table
 _SECONDS_PER_RECORD, _SECONDS_PER_SUMMARY = 2e-6, 2e-3
@@ -74,6 +77,7 @@ def _replay_recipes(study: Any, seed: int) -> Json:
 
 
 def _plan_simulation(work: Work, folder: Path, entry: Entry, context: Context) -> None:
+    """Add the batches that are missing and the job that gathers them, if the tables are stale."""
     study, settings = entry.study, context.settings
     assert study
     for method in study.methods:
@@ -100,7 +104,7 @@ def _plan_simulation(work: Work, folder: Path, entry: Entry, context: Context) -
     if not (why := _why(Step(folder, AGGREGATE), key, context, "fit" if forced else "aggregate")):
         return
 
-    stock = Stock(folder / "work/fits")
+    stock = Stock(folder / FITS)
     plan = plan_study(
         study,
         codes,
@@ -112,18 +116,15 @@ def _plan_simulation(work: Work, folder: Path, entry: Entry, context: Context) -
         forced,
     )
     for name, batch in plan.batches.items():
-        sizes = [piece["cell"].get("n") for piece in batch["pieces"]]
-        rows = max((n for n in sizes if isinstance(n, int | float)), default=0)
+        rows = max(sample_size(piece["cell"]) for piece in batch["pieces"])
         conda = batch["method"]["conda"]
         seconds = batch["seconds"] + (batch["method"]["timeout"] or 0)
         needed = needs(
             seconds, rows * _MEGABYTES_PER_ROW, conda=conda and str(Path(conda).resolve())
         )
         work.add(name, "fit", batch, needed)
-    records, summaries = (
-        study.replicates * len(study.methods),
-        len(study.cells) * len(study.methods),
-    )
+    records = study.replicates * len(study.methods)  # in one cell
+    summaries = len(study.cells) * len(study.methods)
     seconds = records * len(study.cells) * _SECONDS_PER_RECORD + summaries * _SECONDS_PER_SUMMARY
     manifest = _manifest(folder.name, entry, context) | {"study": described}
     manifest["versions"] |= {
@@ -137,16 +138,13 @@ def _plan_simulation(work: Work, folder: Path, entry: Entry, context: Context) -
     spec |= {"labels": cell_labels(study), "fits": plan.fits}
     needed = needs(seconds, records * _MEGABYTES_PER_RECORD, after=list(plan.batches))
     work.add(AGGREGATE, "aggregate", spec, needed)
-    work.specs["replay"], work.damaged, work.data = (
-        _replay_recipes(study, settings.seed),
-        stock.damaged,
-        AGGREGATE,
-    )
+    work.specs["replay"] = _replay_recipes(study, settings.seed)
+    work.damaged, work.data = stock.damaged, AGGREGATE
     work.reasons += plan.reasons or [f"the result tables, from stored fits ({why})"]
 
 
 def _plan_tasks(work: Work, folder: Path, entry: Entry, context: Context) -> None:
-    """The last task writes the manifest, so it answers for the others too."""
+    """Add a case study's stale tasks. The last writes the manifest, so it reruns after any."""
     keys: list[str] = []
     for task in entry.tasks:
         last = task is entry.tasks[-1]
@@ -180,7 +178,7 @@ def _plan_tasks(work: Work, folder: Path, entry: Entry, context: Context) -> Non
 
 def present_key(spec: Json) -> str:
     """The manifest holds a hash of the result tables, so it stands for them."""
-    manifest = checksum(Path(spec["source"], "manifest.json"))
+    manifest = checksum(Path(spec["source"], MANIFEST))
     return digest(manifest, spec["presentation"], spec["style"], code_of(spec["code"]))
 
 

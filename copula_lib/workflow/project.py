@@ -47,7 +47,7 @@ def config_schema() -> dict[str, Any]:
 
 
 def new_project(folder: Path) -> list[str]:
-    """Returns the names of the files. Nothing is written if one of them exists."""
+    """Write the project, and return its files' names. Nothing is written if one of them exists."""
     template = ROOT / "workflow/template"
     files = {
         path.name.replace("dot-", "."): path

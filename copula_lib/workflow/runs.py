@@ -15,14 +15,15 @@ from zipfile import ZIP_DEFLATED, ZipFile
 INDEX = "index"  # the member that lists the jobs, with what each needs from Snakemake
 # Under Slurm a job is two Snakemake processes, a supervisor and a worker that may have to compile.
 _BASE_MEGABYTES = 1200
-
+_START_MINUTES = 5  # to start, and to compile
+_SLOWEST_NODE = 5  # times the estimated seconds
 
 _RUN = "{results}/{study}/work/runs/{run}"
 PLAN = f"{_RUN}/plan.zip"
 
 
 def receipt(rule: str) -> str:
-    """The output of a job that delivers its own files; like the next two, with wildcards."""
+    """The output pattern of a job that delivers its own files: an empty file that marks it done."""
     return f"{_RUN}/{rule}/{{job}}.done"
 
 
@@ -35,8 +36,8 @@ def benchmark_file(name: str) -> str:
 
 
 def needs(seconds: float, megabytes: float = 0, **more: Any) -> dict[str, Any]:
-    """Five times the estimated time, for slower nodes, and time to start and to compile."""
-    minutes = 5 + math.ceil(5 * seconds / 60)
+    """What a job asks of the scheduler, and the jobs that it must come `after`."""
+    minutes = _START_MINUTES + math.ceil(_SLOWEST_NODE * seconds / 60)
     return {
         "runtime": minutes,
         "mem_mb": _BASE_MEGABYTES + math.ceil(megabytes),
@@ -70,11 +71,11 @@ class Submitted:
         return self.index(wildcards)["jobs"][wildcards.job]
 
     def earlier(self, wildcards: Any) -> list[str]:
-        """None: they were done before this job was submitted."""
+        """No inputs: on a cluster, the earlier jobs were done before this one was submitted."""
         return []
 
     def resource(self, name: str) -> Callable[[Any, int], int]:
-        """It doubles with each retry."""
+        """A job's memory or run time as planned, doubled with each retry."""
         return lambda wildcards, attempt: self.job(wildcards)[name] * 2 ** (attempt - 1)
 
     def environment(self, default: str) -> Callable[[Any], str]:

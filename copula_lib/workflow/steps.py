@@ -19,7 +19,7 @@ from copula_lib.engine.seeds import Json
 from copula_lib.tables.atomic import whole_file, write_text
 
 RECORDS = ".made"
-AGGREGATE, PRESENT = "tables-of-results", "figures-and-tables"
+AGGREGATE, PRESENT, PUBLISHED = "tables-of-results", "figures-and-tables", "published"
 
 
 @dataclass(frozen=True)
@@ -65,18 +65,19 @@ class Step:
             yield self.record()
 
     def claim(self, run: str) -> None:
+        """Mark the step as stale, and as this run's to deliver."""
         with self._locked() as record:
             self._write(record | {"key": None, "run": run})
 
     def _remove(self, files: Mapping[str, str]) -> None:
-        """Only what is still as we wrote it: a file that was edited has become the user's."""
+        """Remove the files that are still as we wrote them; an edited one is now the user's."""
         for file, expected in files.items():
             inside = (self.folder / file).resolve().is_relative_to(self.folder.resolve())
             if inside and self.intact(file, expected):
                 (self.folder / file).unlink()
 
     def retire(self) -> None:
-        """For a step that has left the config."""
+        """Remove the files and the record of a step that has left the config."""
         with self._locked() as record:
             self._remove(record["files"])
             self._path.unlink(missing_ok=True)
@@ -97,9 +98,8 @@ class Step:
             self._remove(
                 {name: each for name, each in record["files"].items() if name not in files}
             )
-            self._write(
-                record | {"files": files, "parts": parts or {}}
-            )  # ours, should we be killed
+            # Recorded before they move, so that the files are known as ours if this job is killed.
+            self._write(record | {"files": files, "parts": parts or {}})
             for name, path in new.items():
                 with whole_file(self.folder / name) as partial:
                     shutil.move(path, partial)

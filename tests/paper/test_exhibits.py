@@ -98,3 +98,8 @@ def test_pages_keep_users_text_as_text(folder):
     assert "heavy_tailed &amp; $skewed$" in cl.load_results(folder)._repr_html_()
     fit = cl.mixed_correlation(cl.dataset("gss1994")[["INC", "DEG"]].set_axis(["<i>", "b"], axis=1))
     assert "&lt;i&gt;" in fit._repr_html_() and "<i>" not in fit._repr_html_()
+
+
+def test_a_misspelt_table_is_told_the_names(folder):
+    with pytest.raises(ValueError, match="one of summary, failures"):
+        cl.load_results(folder).table("sumary")

@@ -1,6 +1,7 @@
 """The values that a figure draws are read back from it."""
 
 import io
+from pathlib import Path
 
 import matplotlib as mpl
 import numpy as np
@@ -60,3 +61,10 @@ def test_a_figure_keeps_its_style_wherever_it_is_saved(posterior):
         figure.savefig(file, format="pdf")
         assert "0.2" in texts(figure.axes[0].get_xticklabels())
     assert b"/Type3" not in file.getvalue() and b"/FontFile2" in file.getvalue()
+
+
+@pytest.mark.parametrize("kind", [str, Path])
+def test_a_figure_is_saved_to_a_lone_path(posterior, kind, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    plots.save(plots.heat_map(posterior), kind("matrix.pdf"))
+    assert [file.name for file in tmp_path.iterdir()] == ["matrix.pdf"]

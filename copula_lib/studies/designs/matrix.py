@@ -23,12 +23,18 @@ _MIXED = (
     {"name": "ordinal", "levels": 5},
     "poisson",
 )
-_BLOCKS = 5
+_BLOCKS = 5  # of columns, in the structures "blocks" and "nested"
 _OUTLIER_SPREAD = 3.0  # an outlier's latent sd
 _GAP_SLOPE = 1.0  # of the probit of a gap on the first latent, when gaps are at random
 
 
 def correlations(p: int, rho: float, structure: str) -> Floats:
+    """The design's correlation matrix.
+
+    "equal" has rho everywhere, and "chain" has rho^|i - j|. "blocks" and "pairs" have rho within
+    five blocks or within pairs of columns, and 0 between them; "nested" is "blocks" with rho / 2
+    between them.
+    """
     check_count("p", p, least=2)
     check_choice("structure", structure, ("equal", "chain", "blocks", "nested", "pairs"))
     at = np.arange(p)
@@ -69,6 +75,7 @@ def draw(
     uniforms = sample(
         copula.pop("name"), n, rho=correlations(p, rho, structure), seed=rng, **copula
     )
+    # Clipped, since a margin's quantile at 0 or 1 may be infinite.
     wild = ndtr(_OUTLIER_SPREAD * rng.standard_normal((n, p))).clip(1e-15, 1 - 1e-15)
     uniforms = np.where(rng.random((n, 1)) < outliers, wild, uniforms)
     chance: Any = gaps

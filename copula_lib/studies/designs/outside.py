@@ -14,6 +14,7 @@ from copula_lib.numerics.optimise import bisect
 _CUTS = np.linspace(0, 1, 201)  # Kendall's tau on this grid is right to 1e-3
 _TAWN_SHARE = 0.75  # of u's exponent that is tied to v; also the greatest tau
 _WEAK_SHARE = 0.3  # of the mixture's rows, which have a third of the others' rho
+_LARGEST_KNOB = 0.99  # at 1, the formulas divide by zero
 
 
 def _plackett_cdf(u: Floats, v: Floats, knob: float) -> Floats:
@@ -72,9 +73,10 @@ class Outside(NamedTuple):
 
 @cache
 def _knob(copula: Outside, tau: float) -> float:
-    if not tau < (most := copula.tau(0.99)):
+    """The knob that gives this tau."""
+    if not tau < (most := copula.tau(_LARGEST_KNOB)):
         raise ValueError(f"the size of tau must be under {most:.2f} for this family; got {tau}")
-    return bisect(lambda knob: copula.tau(knob) < tau, 0.0, 0.99)
+    return bisect(lambda knob: copula.tau(knob) < tau, 0.0, _LARGEST_KNOB)
 
 
 OUTSIDE = {

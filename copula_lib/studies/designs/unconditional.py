@@ -17,6 +17,7 @@ def draw(
 
 def truth(family: Any, strength: float, scale: str = "tau") -> dict[str, float]:
     copula, parameter = copula_of(family, scale, strength)
+    # Rounded, so that independence is exactly 0 despite the quadrature; adding 0.0 mends -0.0.
     return {"spearman": round(copula.spearman(parameter), 8) + 0.0}
 
 

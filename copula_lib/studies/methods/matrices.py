@@ -11,6 +11,7 @@ from copula_lib.extended_rank.posterior import RankPosterior
 from copula_lib.frequentist.mixed import MixedCorrelation, mixed_correlation
 from copula_lib.numerics.checks import ConvergenceWarning
 
+_ESS = 25  # a mean's Monte Carlo error is then a fifth of the posterior sd
 _FACTORS = 5  # the matrix design's number of blocks
 _RHAT = 1.1  # the library's 1.01 cannot be told from noise at so small an effective size
 
@@ -21,10 +22,11 @@ def rank_likelihood(
     factors: Annotated[int, Gt(0)] | None = None,
     sparse: bool = False,
     prior_df: Annotated[float, Gt(1)] | None = None,
-    ess: Annotated[float, Gt(0)] = 25,
+    ess: Annotated[float, Gt(0)] = _ESS,
 ) -> RankPosterior:
     """One chain, until the slowest of all the correlations has an effective size of `ess`."""
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the status tells
+    # The result's status reports a chain that has not converged, so the warning adds nothing.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         return fit.rank_likelihood(
             sample,
             factors=factors,
@@ -38,7 +40,9 @@ def rank_likelihood(
         )
 
 
-def hoff(sample: Any, rng: np.random.Generator, ess: Annotated[float, Gt(0)] = 25) -> RankPosterior:
+def hoff(
+    sample: Any, rng: np.random.Generator, ess: Annotated[float, Gt(0)] = _ESS
+) -> RankPosterior:
     return rank_likelihood(sample, rng, prior_df=np.shape(sample)[1] + 2, ess=ess)
 
 
@@ -46,7 +50,7 @@ def factor_model(
     sample: Any,
     rng: np.random.Generator,
     factors: Annotated[int, Gt(0)] | None = None,
-    ess: Annotated[float, Gt(0)] = 25,
+    ess: Annotated[float, Gt(0)] = _ESS,
 ) -> RankPosterior:
     """By default as many factors as the design's richest truth has, or half the columns."""
     return rank_likelihood(sample, rng, factors or min(_FACTORS, np.shape(sample)[1] // 2), ess=ess)

@@ -10,7 +10,7 @@ from annotated_types import Ge, Gt, Le
 from copula_lib.approximate.dependence import dependence
 from copula_lib.approximate.draws import Draws
 from copula_lib.approximate.rejection import keep_nearest
-from copula_lib.numerics.arrays import Floats
+from copula_lib.numerics.arrays import Floats, blocks
 from copula_lib.studies.methods.samples import two_columns
 
 
@@ -24,7 +24,7 @@ def likelihood(
 
 
 def _spearman(samples: Floats) -> Floats:
-    """For a stack of untied samples, each of shape (2, n)."""
+    """Spearman's rho of each in a stack of untied samples of shape (2, n)."""
     n = samples.shape[-1]
     ranks = samples.argsort().argsort()
     return 1 - 6 * ((ranks[..., 0, :] - ranks[..., 1, :]) ** 2).sum(axis=-1) / (n * (n * n - 1.0))
@@ -35,9 +35,9 @@ def _reference_table(n: int, simulations: int) -> tuple[Floats, Floats]:
     """Uniform prior draws and their summaries. They are free of the data, so fits share them."""
     rng = np.random.default_rng(n)
     parameters, summaries = rng.uniform(-1, 1, simulations), []
-    for rho in np.array_split(
-        2 * np.sin(np.pi / 6 * parameters[:, None]), 1 + n * simulations // 500_000
-    ):
+    rhos = 2 * np.sin(np.pi / 6 * parameters[:, None])  # the normal copula's, from Spearman's
+    for block in blocks(simulations, n):
+        rho = rhos[block]
         z = rng.standard_normal((len(rho), 2, n))
         z[:, 1] = rho * z[:, 0] + np.sqrt(1 - rho**2) * z[:, 1]
         summaries.append(_spearman(z))
