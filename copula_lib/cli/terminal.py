@@ -12,10 +12,10 @@ import pyarrow as pa
 
 from copula_lib.cli.options import format_options, request_options, roles
 from copula_lib.ranks.columns import as_column
-from copula_lib.tables.assembly import Request, as_they_stand, find_column, held, typed_table
-from copula_lib.tables.cells import MEND, parse_text
+from copula_lib.tables.assembly import TableOptions, as_they_stand, find_column, held, typed_table
+from copula_lib.tables.cell_text import CellError
+from copula_lib.tables.column_builder import MEND, parse_text
 from copula_lib.tables.formats import opened, shown_name
-from copula_lib.tables.text import CellError
 from copula_lib.tables.writing import csv_text
 
 
@@ -51,7 +51,9 @@ def roles_in(table: Iterable[Any], given: dict[str, Any]) -> dict[str, list[str]
     }
 
 
-def _request(names: Sequence[str], columns: Sequence[str] | None, given: dict[str, Any]) -> Request:
+def _options(
+    names: Sequence[str], columns: Sequence[str] | None, given: dict[str, Any]
+) -> TableOptions:
     """The columns with a role are read too, whichever are chosen."""
     aside, options = _with_a_role(names, given), request_options(given)
     for name in {find_column(name, names) for name in options["exclude"]} & set(aside):
@@ -59,7 +61,7 @@ def _request(names: Sequence[str], columns: Sequence[str] | None, given: dict[st
     if columns is not None:
         columns = [find_column(name, names) for name in columns]
         columns += [name for name in dict.fromkeys(aside) if name not in columns]
-    return Request(columns, **options)
+    return TableOptions(columns, **options)
 
 
 def _with_a_role(table: Iterable[Any], given: dict[str, Any]) -> list[str]:
@@ -82,7 +84,7 @@ def read(
 ) -> pd.DataFrame:
     """The table that a command's parameters ask for. A curve's `covariates` need no order."""
     with opened(file, **format_options(given)) as grid:
-        table = typed_table(grid, _request(grid.names, columns, given))
+        table = typed_table(grid, _options(grid.names, columns, given))
     covariates = [find_column(name, table) for name in covariates]
     return _described(table, file, covariates + _with_a_role(table, given))
 
@@ -93,7 +95,7 @@ def read_with_copy(
     """That table, and all the file's cells as they stand, from one pass over the file."""
     with opened(file, **format_options(given)) as grid:
         grid = held(grid)
-        table = typed_table(grid, _request(grid.names, columns, given))
+        table = typed_table(grid, _options(grid.names, columns, given))
         whole = as_they_stand(grid, range(len(grid.names)))
     return _described(table, file, _with_a_role(table, given)), whole
 

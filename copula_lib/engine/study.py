@@ -18,7 +18,7 @@ from pydantic import (
     model_validator,
 )
 
-from copula_lib.engine.section import GRID, Name, Section, as_list
+from copula_lib.engine.section import ONE_OR_MORE, Name, Section, as_list
 from copula_lib.engine.seeds import Json, canonical, digest
 from copula_lib.numerics.checks import check_count
 
@@ -51,12 +51,22 @@ def _checked_function(function: str) -> str:
 
 def is_file(where: str) -> bool:
     """Whether a design or a function is in a file of the user's, and not in a module by name."""
-    return where.endswith((".py", ".R", ".r"))
+    return where.endswith(".py") or is_r_file(where)
+
+
+def is_r_file(where: str) -> bool:
+    return where.endswith((".R", ".r"))
+
+
+def sample_size(cell: Json) -> float:
+    """The cell's `n`, by which time and memory are estimated; 0 if it has no such number."""
+    n = cell.get("n")
+    return n if isinstance(n, int | float) else 0
 
 
 File = Annotated[str, AfterValidator(_existing)]
 Function = Annotated[str, AfterValidator(_checked_function)]
-Values = Annotated[list[JsonValue], *GRID]
+Values = Annotated[list[JsonValue], *ONE_OR_MORE]
 
 
 class Measure(Section):
@@ -105,9 +115,8 @@ class Method(Section):
         return [Path(self.function).name, self.options, self.traits, self.timeout]
 
     def seconds(self, cell: Json) -> float:
-        n = cell.get("n")
-        size = n if isinstance(n, int | float) else 0
-        return max(self.cost[0] + self.cost[1] * size, _LEAST_SECONDS)
+        """The estimated time of one replicate."""
+        return max(self.cost[0] + self.cost[1] * sample_size(cell), _LEAST_SECONDS)
 
 
 def value_label(value: Any) -> Any:
@@ -126,7 +135,7 @@ class Study(Section):
     grid: Annotated[list[dict[str, Values]], BeforeValidator(as_list), Field(min_length=1)]
     """Keyword arguments of the design, crossed. A list of such mappings is their union."""
     replicates: StrictInt = Field(ge=1, le=MAX_REPLICATES)
-    methods: Annotated[Sequence[Method], Field(max_length=MAX_METHODS), *GRID]
+    methods: Annotated[Sequence[Method], Field(max_length=MAX_METHODS), *ONE_OR_MORE]
     """Relative precision and paired differences are measured against the first."""
     measures: Annotated[list[Measure], BeforeValidator(as_list)] = Field(default_factory=list)
     """Further measures, each as file.py:name."""

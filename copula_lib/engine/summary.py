@@ -11,7 +11,7 @@ import pandas as pd
 from copula_lib.engine import reductions
 from copula_lib.engine.answers import ABSENT, FAILED, FIELDS, STATUSES
 from copula_lib.engine.batches import Fits
-from copula_lib.engine.measures import Measured, mean_of, root_of, run_measures, scalar_measures
+from copula_lib.engine.performance import Measured, mean_of, root_of, run_measures, scalar_measures
 from copula_lib.engine.seeds import Json
 
 COLUMNS = {
@@ -101,7 +101,7 @@ def cell_rows(
                 theirs = np.nan if reference is None else reference["estimate"][:, 0]
                 measures = scalar_measures(records[:, 0], truth[0], theirs)
                 tables["distributions"] = reductions.distribution(records[:, 0], truth[0])
-                if zipped and members[0] == np.argmin(unasked):
+                if zipped and members[0] == np.argmin(unasked):  # the first that it answers
                     tables["zip"] = reductions.zipped(records[:, 0], truth[0])
             else:
                 measures = _pooled_measures(records, truth)

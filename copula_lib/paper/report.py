@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from copula_lib.engine.folder import MANIFEST
 from copula_lib.engine.manifest import read_manifest
-from copula_lib.engine.results import StudyResults
+from copula_lib.engine.results import StudyResults, count_cells
 from copula_lib.engine.seeds import Json
-from copula_lib.paper.settings import Presentation, level
-from copula_lib.paper.words import Words, listed, rendered
+from copula_lib.paper.specs import Presentation, grid_text
+from copula_lib.paper.wording import Words, listed, rendered
 
 _FORMATS = ("png", "svg", "pdf")  # in the order in which a browser shows them best
 
@@ -21,7 +22,7 @@ def report_files(folder: Path) -> list[Path]:
         path.stem: path for suffix in _FORMATS[::-1] for path in folder.glob(f"figures/*.{suffix}")
     }
     return [
-        folder / "manifest.json",
+        folder / MANIFEST,
         *sorted(figures.values()),
         *sorted(folder.glob("tables/*.csv")),
     ]
@@ -35,11 +36,11 @@ def _study(results: StudyResults, shown: Presentation) -> Iterator[tuple[str, st
     study, summary, words = results.manifest["study"], results.summary, Words(shown, results.labels)
 
     def values(key: str) -> str:
-        own = dict.fromkeys(map(level, summary[key].unique().tolist()))
+        own = dict.fromkeys(map(grid_text, summary[key].unique().tolist()))
         return listed(words.value(key, each) for each in own)
 
     yield "Design", study["description"] or study["design"]
-    cells = len(summary[results.keys].drop_duplicates()) if results.keys else 1
+    cells = count_cells(results)
     yield "Size", f"{cells:,} cell{'s' * (cells > 1)}, with {study['replicates']:,} replicates each"
     yield from ((words.key(key), values(key)) for key in results.keys)
     yield from ((f"{words.key(key)}s", values(key)) for key in ("estimand", "method", "measure"))
@@ -74,7 +75,7 @@ def design(folder: Path, presentation: Json) -> str:
 
 def caption(file: Path, presentation: Json) -> str:
     """Of one of `report_files`. A figure's stands beside it, and a table's in its Markdown."""
-    if file.name == "manifest.json":
+    if file.name == MANIFEST:
         return design(file.parent, presentation)
     is_table = file.suffix == ".csv"
     beside = file.with_suffix(".md" if is_table else ".txt")

@@ -16,8 +16,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from copula_lib.tables.grids import HEAD_ROWS, Block, Grid, check_skipped, filled_block, find_header
-from copula_lib.tables.text import matches, may_hold
+from copula_lib.tables.cell_text import LONGEST_QUOTE, matches, may_hold
+from copula_lib.tables.contents import (
+    HEAD_ROWS,
+    Block,
+    FileContents,
+    check_skipped,
+    filled_block,
+    find_header,
+)
 
 MAX_ROW_BYTES = 2**21  # Arrow parses this much at a time, and a row must fit
 _COLUMNS_PER_BATCH = 200  # a wider table's batches are joined, as each piece of a column costs time
@@ -37,7 +44,8 @@ def _encoding(start: bytes) -> str:
 def _separator(text: str) -> str:
     lines = [line for line in text[:_SNIFFED].replace("\0", "").splitlines() if line.strip()]
     lines = lines[: -1 if len(text) > _SNIFFED else None][:HEAD_ROWS] or lines
-    # Commas and spaces also stand inside cells, so they yield to a mark in every line but titles.
+    # Commas and spaces also stand inside cells, so a tab, semicolon or bar is preferred if it is in
+    # every line below the titles.
     rows = list(dropwhile(lambda line: not set(line) & set("\t;|,"), lines))
     everywhere = [
         mark for mark in "\t;|" if all(mark in line for line in rows) and 2 * len(rows) > len(lines)
@@ -71,7 +79,7 @@ def read_delimited(
     separator: str | None = None,
     header_row: int | None = None,
     skip_rows: Collection[int] = (),
-) -> Grid:
+) -> FileContents:
     if separator is not None and len(separator.encode()) != 1:
         raise ValueError(f"the separator must be one ASCII character; got {separator!r}")
     with path.open("rb") as file:
@@ -129,7 +137,7 @@ def read_delimited(
             for row in ragged[:1]:
                 raise ValueError(
                     f"row {row.number} has {row.actual_columns} fields where the table has "
-                    f"{width}: {row.text[:60]!r}; correct it, leave it out "
+                    f"{width}: {row.text[:LONGEST_QUOTE]!r}; correct it, leave it out "
                     f"(--skip-rows {row.number}), or state the separator (--separator)"
                 ) from None
             if head[-1][1] > lines_above:
@@ -137,7 +145,8 @@ def read_delimited(
 
     def blocks(positions: Sequence[int]) -> Iterator[Block]:
         last, suspect = lines_above, False
-        # A line break and then a row's worth of separators; nine are enough to raise the doubt.
+        # A cell with a line break and then a row's worth of separators, or nine of them, may
+        # be rows that an unclosed quote has swallowed.
         row_in_cell = rf"(?s).*[\r\n](.*\Q{mark}\E){{{min(width - 1, 9)}}}.*"
         for table in tables():
             texts = [column.combine_chunks() for column in table.columns]
@@ -152,4 +161,4 @@ def read_delimited(
         if suspect:
             _check_quotes(path, codec, mark)
 
-    return Grid([*header, *[""] * width][:width], blocks, points_may_group=mark in ";\t")
+    return FileContents([*header, *[""] * width][:width], blocks, points_may_group=mark in ";\t")

@@ -7,12 +7,12 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, TypeAdapter, ValidationError, model_validator
 
 from copula_lib.engine.loading import load_function
-from copula_lib.engine.section import GRID, as_list
+from copula_lib.engine.section import ONE_OR_MORE, as_list
 from copula_lib.engine.seeds import Json
 from copula_lib.engine.study import MAX_METHODS, Method, Study, is_file
 from copula_lib.studies.registry import BUILT_IN, DESIGNS, DESIGNS_PACKAGE, METHODS_PACKAGE, BuiltIn
 
-_DEFAULT_MARGINS = {"margin": "normal", "partner": "bernoulli"}
+_DEFAULT_MARGINS = {"margin": "normal", "partner": "bernoulli"}  # as in the comparison's `draw`
 
 
 class CopulaMethod(Method):
@@ -28,7 +28,7 @@ class CopulaMethod(Method):
 
 def _check_options(function: str, options: Mapping[str, Any]) -> None:
     parameters = inspect.signature(load_function(function)).parameters
-    allowed = list(parameters)[2:]
+    allowed = list(parameters)[2:]  # after the sample and the generator
     for option, value in options.items():
         if option not in allowed:
             raise ValueError(f"unknown option {option!r}; allowed: {', '.join(allowed)}")
@@ -41,6 +41,7 @@ def _check_options(function: str, options: Mapping[str, Any]) -> None:
 
 
 def _built_ins(design: str) -> dict[str, BuiltIn]:
+    """Every built-in method by name. Of two with one name, the design's own is taken."""
     every = {name: each for group in reversed(BUILT_IN.values()) for name, each in group.items()}
     return every | BUILT_IN.get(design, {})
 
@@ -83,7 +84,7 @@ def resolve_method(design: str, entry: Any) -> Any:
 
 
 class CopulaStudy(Study):
-    methods: Annotated[Sequence[CopulaMethod], Field(max_length=MAX_METHODS), *GRID]
+    methods: Annotated[Sequence[CopulaMethod], Field(max_length=MAX_METHODS), *ONE_OR_MORE]
     """Relative precision and paired differences are measured against the first."""
 
     @model_validator(mode="before")
@@ -134,6 +135,10 @@ class CopulaStudy(Study):
         return self
 
     def seen_by(self, method: Any, cell: Json) -> Json | None:
+        """In the comparison, leave out cells that are not discrete enough for the method.
+
+        A rank-based method sees every continuous margin as uniform, so that those cells share fits.
+        """
         if super().seen_by(method, cell) is None:
             return None
         if self.design != DESIGNS_PACKAGE + "comparison":

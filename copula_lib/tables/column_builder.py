@@ -11,9 +11,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from copula_lib.numerics.arrays import Integers
+from copula_lib.tables.cell_text import (
+    CellError,
+    by_distinct,
+    clean,
+    matches,
+    may_hold,
+    plain,
+    refuse,
+)
 from copula_lib.tables.dates import DATE, parse_dates
 from copula_lib.tables.numbers import NUMBER, bare_numbers, parse_numbers, whole_if_possible
-from copula_lib.tables.text import CellError, by_distinct, clean, matches, may_hold, plain, refuse
 
 GAPS = ("", "NA", "N/A", "na", "n/a", "NaN", "nan", "NAN", ".", "#N/A", "NULL", "null", "<NA>")
 # NumPy's letters for numbers, dates and durations.
@@ -23,6 +31,7 @@ _KINDS: dict[str, tuple[type, ...]] = {
     "m": (datetime.time, datetime.timedelta),
 }
 MEND = "correct it, or name it as a missing-value code (--missing)"
+_DOUBLE = 8  # bytes
 _FEW_ROWS = 5  # more words than this are unlikely to be headings or totals
 
 
@@ -72,7 +81,7 @@ def _one_dtype(cells: pd.Series) -> pd.Series:
     return times.dt.as_unit("us")  # whole days would be held in seconds, and lose a later fraction
 
 
-class Cells:
+class ColumnBuilder:
     """One column. Plain numbers are converted as they come, so that their text is never held."""
 
     def __init__(self, name: str, codes: Collection[str], levels: Collection[str] | None) -> None:
@@ -104,7 +113,8 @@ class Cells:
         return any(may_hold(text, ",") for _, text in self.texts)
 
     def _pad(self) -> None:
-        self.numbers += np.full(self.length - len(self.numbers) // 8, np.nan).data
+        """Fill `numbers` with NaN for the blocks that were kept as text."""
+        self.numbers += np.full(self.length - len(self.numbers) // _DOUBLE, np.nan).data
 
     def add(self, text: pa.Array, mark: str | None) -> None:
         values = None if self.has_levels or self.stored is not None else bare_numbers(text, mark)
