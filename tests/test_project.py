@@ -1,6 +1,7 @@
 """The docs' code runs, and the imports point one way."""
 
 import doctest
+import inspect
 import os
 import re
 import subprocess
@@ -11,6 +12,8 @@ from pathlib import Path
 
 import pytest
 
+import copula_lib as cl
+from copula_lib import plots
 from tests.references import ROOT
 
 PAGES = [
@@ -73,6 +76,16 @@ def test_the_commands_in_the_docs_run(page, tmp_path, monkeypatch):
 def test_the_docstrings_examples(module):
     failed, tried = doctest.testmod(import_module(module))
     assert tried and not failed
+
+
+@pytest.mark.parametrize("module", [cl, plots])
+def test_help_explains_each_public_name(module):
+    for name in module.__all__:
+        if not callable(public := getattr(module, name)):
+            continue
+        assert ">>> " in public.__doc__, name
+        for parameter in () if inspect.isclass(public) else inspect.signature(public).parameters:
+            assert re.search(rf"^[\w, *]*\b{parameter}\b[\w, ]*( :|$)", public.__doc__, re.M), name
 
 
 def test_compiled_code_imports_only_what_its_cache_is_keyed_on():

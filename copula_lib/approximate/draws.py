@@ -35,6 +35,13 @@ class Draws(Result):
         For each column of labels, the order in which they were taken.
     converged : bool
         Whether a Markov chain behind the draws reached its goal.
+
+    Examples
+    --------
+    >>> import copula_lib as cl
+    >>> posterior = cl.dependence(*cl.sample("normal", 2000, rho=0.5, seed=1).T, seed=1)
+    >>> posterior.measure, round(float(posterior.mean), 1)
+    ('spearman', 0.5)
     """
 
     draws: Floats

@@ -48,6 +48,12 @@ class EmpiricalLikelihood(Result):
         The probability p of each row. It is 0 for a row with a gap, and for all outside the hull.
     dropped : int
         Rows left out because of a gap.
+
+    Examples
+    --------
+    >>> import copula_lib as cl
+    >>> cl.empirical_likelihood([-1.0, 3.0]).weights.round(2).tolist()
+    [0.75, 0.25]
     """
 
     log_ratio: float

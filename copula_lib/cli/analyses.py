@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 import copula_lib as cl
-from copula_lib.cli.files import file_names, write_files
+from copula_lib.cli.exports import file_names, write_files
 from copula_lib.cli.terminal import Output, chosen_seed, note
 from copula_lib.numerics.checks import check_count, tail_probabilities
 from copula_lib.tables.numbers import whole_if_possible

@@ -102,7 +102,7 @@ def fit(
     encoding: shared.Encoding = None,
 ) -> None:
     """Estimate the correlations among a table's columns."""
-    from copula_lib.cli import matrices, terminal
+    from copula_lib.cli import fitting, terminal
 
     usual = "loadings" if factors else "edges" if sparse else "correlation"
     shown = show or ("partial_correlation" if given else usual)
@@ -113,10 +113,10 @@ def fit(
     roles = terminal.roles_in(table, context.params)
     if method == "mixed":
         types = {"ordinal": listed(ordinal), "continuous": listed(continuous)}
-        matrices.fit_mixed(table, shown, level, output, margins, types, roles)
+        fitting.fit_mixed(table, shown, level, output, margins, types, roles)
     else:
-        asked = matrices.Asked(shown, level, false_discovery_rate, listed(given))
-        matrices.fit_rank(table, asked, output, seed, **options, **roles)
+        asked = fitting.Asked(shown, level, false_discovery_rate, listed(given))
+        fitting.fit_rank(table, asked, output, seed, **options, **roles)
 
 
 @app.command()

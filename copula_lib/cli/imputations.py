@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 import copula_lib as cl
-from copula_lib.cli.files import file_names, write_files
-from copula_lib.cli.matrices import fitted_posterior
+from copula_lib.cli.exports import file_names, write_files
+from copula_lib.cli.fitting import fitted_posterior
 from copula_lib.cli.terminal import Output, chosen_seed, note
 from copula_lib.tables.numbers import whole_if_possible
 from copula_lib.tables.writing import write_csv

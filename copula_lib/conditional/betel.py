@@ -7,7 +7,7 @@ as it shares the prior, a draw's weight is its BETEL over its normal likelihood.
 import numpy as np
 
 from copula_lib.approximate.importance import effective_size, normalise, resample
-from copula_lib.conditional.levels import CovariateLevels
+from copula_lib.conditional.observations import CovariateLevels
 from copula_lib.conditional.smoother import Component
 from copula_lib.conditional.spline import penalised_spline
 from copula_lib.conditional.tilting import log_ratios

@@ -47,6 +47,14 @@ class Curve(Result):
         For each column of labels, the order in which they were taken.
     ess : float
         The effective size of the draws; with an unordered covariate, the least of any level.
+
+    Examples
+    --------
+    >>> import copula_lib as cl
+    >>> data = cl.dataset("blood_pressure")
+    >>> curve = cl.conditional_dependence(data["bmi"], data["systolic"], data["age"], seed=1)
+    >>> curve.responses, curve.measure
+    (('bmi', 'systolic'), 'kendall')
     """
 
     responses: tuple[Hashable, Hashable]

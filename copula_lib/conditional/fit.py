@@ -14,7 +14,7 @@ from copula_lib.conditional.cells import pseudo_values
 from copula_lib.conditional.covariates import Covariate
 from copula_lib.conditional.curve import MEASURES, Curve
 from copula_lib.conditional.gp import MEANS, gaussian_process, polynomial_mean
-from copula_lib.conditional.levels import CovariateLevels
+from copula_lib.conditional.observations import CovariateLevels
 from copula_lib.conditional.smoother import Component
 from copula_lib.conditional.strata import Stratum, describe, labels_of, split
 from copula_lib.numerics.arrays import Floats, Seed

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg.lapack import dpstrf, dtrtri
 
 from copula_lib.conditional.covariates import OVERHANG
-from copula_lib.conditional.levels import CovariateLevels
+from copula_lib.conditional.observations import CovariateLevels
 from copula_lib.conditional.smoother import Basis, Component, smooth
 from copula_lib.numerics.arrays import Floats
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from copula_lib.conditional.levels import CovariateLevels, Working
+from copula_lib.conditional.observations import CovariateLevels, Working
 from copula_lib.numerics.arrays import Floats, Integers
 
 Basis = Callable[[Floats], Floats]

@@ -7,7 +7,7 @@ from scipy.interpolate import BSpline
 from scipy.optimize import nnls
 
 from copula_lib.conditional.gp import polynomial_mean
-from copula_lib.conditional.levels import CovariateLevels, Working
+from copula_lib.conditional.observations import CovariateLevels, Working
 from copula_lib.conditional.smoother import Component, smooth
 from copula_lib.numerics.arrays import Floats
 

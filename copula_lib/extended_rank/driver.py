@@ -19,8 +19,11 @@ _THIN_PAST_STORED = 24_000_000  # numbers, which take about 200 MB
 _FIRST_DRAWS = 250  # fewer would give an unsteady R-hat
 _FIRST_FOR_A_MEAN = 150  # and fewer than these, an unsteady effective size
 _PLAINLY_SHORT = 1.2  # times the excess of R-hat allowed; ranks would not bring that within it
+# Climbing has already left the start, so a short warm-up serves, and each lengthening drops more.
+_WARM_UP_AN_EFFECTIVE_DRAW, _WARM_UP_SCANS, _LONGEST_WARM_UP = 0.15, (20, 60), 500
+_DROPPED_ONE_IN, _DROPPED_WHILE_APART = 20, 4
 _CAP_SECONDS = 60  # of estimated work for one chain
-_CAP_SCANS = (2_000, 200_000)
+_CAP_SCANS = (2_000, 200_000)  # but a huge table still gets a fair try, and a tiny one an end
 _APART = 1.1  # an R-hat above this means a start not yet forgotten, more than too few draws
 _PATIENCE = 5_000  # scans; chains that may sit in different modes and are still apart then, stay so
 
@@ -36,7 +39,8 @@ class Goal(NamedTuple):
     @property
     def warm_up(self) -> int:
         """Scans. A more exact answer needs the start to be forgotten more thoroughly."""
-        return max(int(np.clip(0.15 * self.ess, 20, 60)), min(500, (self.draws or 0) // 20))
+        for_size = int(np.clip(_WARM_UP_AN_EFFECTIVE_DRAW * self.ess, *_WARM_UP_SCANS))
+        return max(for_size, min(_LONGEST_WARM_UP, (self.draws or 0) // _DROPPED_ONE_IN))
 
 
 class Shortfall(NamedTuple):
@@ -106,7 +110,7 @@ def _until_reached(runner: Runner, goal: Goal) -> tuple[Floats, int, Shortfall |
                 return draws, thin, shortfall
         # A longer run deserves a longer warm-up, and all the more if the chains still disagree.
         count = draws.shape[2]
-        draws = draws[:, :, count // (4 if apart else 20) :]
+        draws = draws[:, :, count // (_DROPPED_WHILE_APART if apart else _DROPPED_ONE_IN) :]
         wanted = growth * (count if apart else draws.shape[2])
         if draws.shape[2] + wanted > room:
             draws, thin, wanted = draws[:, :, 1::2].copy(), 2 * thin, wanted / 2

@@ -13,6 +13,7 @@ from copula_lib.numerics.checks import check_count
 from copula_lib.ranks.table import take_rows
 
 MAX_IMPUTED_CELLS = 500_000_000
+_SPACING = (10, 1000)  # scans between tables; a gap's own latent needs a few, however well V mixes
 
 
 def donors(chain: Chain) -> Iterator[Integers]:
@@ -43,7 +44,7 @@ def impute(
     check_count("m", m)
     check_count("m x rows x columns", m * data.size, most=MAX_IMPUTED_CELLS)
     scans_per_effective_draw = thin * draws.stored[0].size / draws.effective_size()
-    spacing = int(np.clip(2 * scans_per_effective_draw, 10, 1000))
+    spacing = int(np.clip(2 * scans_per_effective_draw, *_SPACING))
     states, tables = [chain.copy(rng) for chain in chains[:m]], list[pd.DataFrame]()
     with running(states) as runner:
         while len(tables) < m:

@@ -14,7 +14,7 @@ import numpy as np
 from copula_lib.extended_rank.chain import CLIMBING_SCANS, Chain
 from copula_lib.numerics.arrays import Floats
 
-_SLICE_SECONDS = 0.1
+_SLICE_SECONDS = 0.1  # long beside a call's overhead, and short to a person
 
 
 @dataclass

@@ -44,7 +44,26 @@ class Family(ABC):
         return f"{self.name} (rotation {self.rotation})" if self.rotation else self.name
 
     def sample(self, n: int, parameter: Any, seed: Seed = None) -> Floats:
-        """(n, 2) uniforms; `parameter` is one value, or one for each row."""
+        """Draw pairs of uniforms.
+
+        Parameters
+        ----------
+        n : int
+        parameter : float or array
+            One value, or one for each row.
+        seed : int or Generator, optional
+
+        Returns
+        -------
+        ndarray
+            Of shape (n, 2).
+
+        Examples
+        --------
+        >>> import copula_lib as cl
+        >>> cl.family("frank").sample(3, 5.0, seed=1).shape
+        (3, 2)
+        """
         check_count("n", n, most=MAX_SAMPLE)
         self.check(parameter)
         pairs = np.random.default_rng(seed).random((n, 2)).clip(EDGE, 1 - EDGE)
@@ -53,12 +72,48 @@ class Family(ABC):
         return np.where(FLIPS[self.rotation], 1 - pairs, pairs) if self.rotation else pairs
 
     def log_density(self, u: Any, v: Any, parameter: float) -> Floats:
+        """The log of the copula's density.
+
+        Parameters
+        ----------
+        u, v : float or array
+            Between 0 and 1.
+        parameter : float
+
+        Returns
+        -------
+        float or ndarray
+
+        Examples
+        --------
+        >>> import copula_lib as cl
+        >>> round(float(np.exp(cl.family("clayton").log_density(0.5, 0.5, 1.0))), 4)
+        1.1852
+        """
         u, v = _in_unit_square(u, v)
         a, b = map(self.scores, self._unrotated(u, v))
         terms = self.joint_terms(a, b, self._one(parameter))[0]
         return (terms + self.own_terms(a) + self.own_terms(b)).reshape(u.shape)[()]
 
     def cdf(self, u: Any, v: Any, parameter: float) -> Floats:
+        """The copula itself, P(U <= u, V <= v).
+
+        Parameters
+        ----------
+        u, v : float or array
+            Between 0 and 1.
+        parameter : float
+
+        Returns
+        -------
+        float or ndarray
+
+        Examples
+        --------
+        >>> import copula_lib as cl
+        >>> round(float(cl.family("clayton").cdf(0.5, 0.5, 1.0)), 4)
+        0.3333
+        """
         u, v = _in_unit_square(u, v)
         a, b = map(self.scores, self._unrotated(u, v))
         value = self.cdfs(a, b, self._one(parameter)).reshape(u.shape)
@@ -115,11 +170,43 @@ class Family(ABC):
         return (1 - value if flipped else value).reshape(shape)[()]
 
     def tau(self, parameter: Any) -> Any:
-        """Kendall's tau."""
+        """Kendall's tau.
+
+        Parameters
+        ----------
+        parameter : float or array
+
+        Returns
+        -------
+        float or ndarray
+
+        Examples
+        --------
+        >>> import copula_lib as cl
+        >>> float(cl.family("clayton").tau(2.0))
+        0.5
+        """
         return self.sign * self._tau(parameter)
 
     def spearman(self, parameter: float, nodes: int = 100) -> float:
-        """Spearman's rho: 12 times the integral of C - u v, by symmetry over the triangle v < u."""
+        """Spearman's rho: 12 times the integral of C - u v, by symmetry over the triangle v < u.
+
+        Parameters
+        ----------
+        parameter : float
+        nodes : int
+            Of the quadrature, along each side.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> import copula_lib as cl
+        >>> round(cl.family("normal").spearman(0.5), 4)
+        0.4826
+        """
         points, weights = gauss_legendre(nodes)
         u, v = np.repeat(points, nodes), np.outer(points, points).ravel()
         excess = self.cdfs(self.scores(u), self.scores(v), self._one(parameter))[0] - u * v
@@ -150,7 +237,23 @@ class Family(ABC):
         return (upper, lower) if self.rotation else (lower, upper)
 
     def parameter(self, tau: Any) -> Any:
-        """The parameter with this Kendall's tau."""
+        """The parameter with this Kendall's tau.
+
+        Parameters
+        ----------
+        tau : float or array
+            One that the family cannot reach is an error.
+
+        Returns
+        -------
+        float or ndarray
+
+        Examples
+        --------
+        >>> import copula_lib as cl
+        >>> float(cl.family("gumbel").parameter(0.5))
+        2.0
+        """
         unrotated = self.sign * np.asarray(tau, float)
         least = self._least_tau()
         lowest_ok = unrotated > least if self.has_negative_dependence else unrotated >= least
@@ -171,6 +274,7 @@ class Family(ABC):
         return float(self._parameter(np.float64(tau)))
 
     def check(self, parameter: Any) -> None:
+        """Refuse a parameter outside the family's range."""
         low, high = self.bounds
         lowest_ok = np.greater if self.has_negative_dependence else np.greater_equal
         if not (lowest_ok(parameter, low) & np.less(parameter, high)).all():

@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 
 from copula_lib.frequentist.contingency import occupied
 from copula_lib.frequentist.counting import cross_bits, mark_levels
-from copula_lib.frequentist.design import Design
+from copula_lib.frequentist.design import SurveyDesign
 from copula_lib.frequentist.estimate import fisher_ends
 from copula_lib.frequentist.latent_cells import Cells, cells_of_pair, cells_of_table
 from copula_lib.frequentist.pairs import Pair, Variable, fit_pair, without_rank_noise
@@ -114,7 +114,7 @@ def fit_pairs(
     first: Integers,
     second: Integers,
     margins: str,
-    design: Design | None,
+    design: SurveyDesign | None,
 ) -> PairFits:
     """`fit_pair` for the variables that `first` and `second` number."""
     found = np.zeros((len(first), 4))

@@ -49,7 +49,7 @@ def _errors_by_cell(
     return errors
 
 
-class Design(NamedTuple):
+class SurveyDesign(NamedTuple):
     """The rows in use, and every cluster of the sample, whether or not it has such a row.
 
     Clusters are taken as drawn with replacement within strata. Without stated clusters each row is
@@ -76,7 +76,7 @@ class Design(NamedTuple):
         """
         return self.weights / self.weights.min()
 
-    def within(self, rows: NDArray[np.bool_] | Integers) -> "Design":
+    def within(self, rows: NDArray[np.bool_] | Integers) -> "SurveyDesign":
         """For a domain: some of the rows, and still all the clusters."""
         weights = self.weights[rows]
         mean = weights.mean() if len(weights) else 1.0

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from copula_lib.frequentist.design import Design
+from copula_lib.frequentist.design import SurveyDesign
 from copula_lib.frequentist.influence import cell_influence
 from copula_lib.frequentist.latent_cells import Cells, rescaled
 from copula_lib.frequentist.two_step import TwoStep, on_boundary, two_step
@@ -41,7 +41,7 @@ def _leverage_factor(deviations: Floats, weights: Floats, clusters: Integers) ->
     return dot(restored, restored) * (1.0 - 1.0 / len(restored)) ** 2 / dot(deviations, deviations)
 
 
-def with_design_errors(fit: TwoStep, influence: Floats, design: Design) -> TwoStep:
+def with_design_errors(fit: TwoStep, influence: Floats, design: SurveyDesign) -> TwoStep:
     """Replace the model's standard error by the linearised one, from each row's influence.
 
     That one is too small whenever the sample happens to lack heavy rows in rare cells, and noisy
@@ -61,7 +61,7 @@ def with_design_errors(fit: TwoStep, influence: Floats, design: Design) -> TwoSt
 
 
 def effective_cells(
-    cells: Cells, design: Design, first: Floats | Integers, second: Integers
+    cells: Cells, design: SurveyDesign, first: Floats | Integers, second: Integers
 ) -> Cells:
     """The cells with their weights scaled to add up to the effective number of rows."""
     return rescaled(cells, design.effective_size(first, second) / len(design.weights))
@@ -69,7 +69,7 @@ def effective_cells(
 
 def design_two_step(
     cells: Cells,
-    design: Design,
+    design: SurveyDesign,
     first: Floats | Integers,
     second: Integers,
     standardised: bool = False,

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from copula_lib.frequentist.design import Design, DesignSummary
+from copula_lib.frequentist.design import DesignSummary, SurveyDesign
 from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.ranks.columns import Column, as_column, as_series, require_variation
 from copula_lib.ranks.inputs import Order, aligned, as_columns, complete_rows, no_such_column
@@ -69,7 +69,7 @@ def _read_labels(data: Any, name: str, rows: int) -> tuple[Integers, Any]:
 
 
 def _nest(parts: Mapping[str, Any], rows: int) -> tuple[Integers, Integers]:
-    """`clusters` and `starts` of a `Design`. One label in two strata is two clusters."""
+    """`clusters` and `starts` of a `SurveyDesign`. One label in two strata is two clusters."""
     clusters: Integers = np.arange(rows)
     count = rows
     if "clusters" in parts:
@@ -91,7 +91,7 @@ def _nest(parts: Mapping[str, Any], rows: int) -> tuple[Integers, Integers]:
     return clusters, starts
 
 
-def _read_design(parts: Mapping[str, Any], rows: int) -> Design:
+def _read_design(parts: Mapping[str, Any], rows: int) -> SurveyDesign:
     """For all the rows, so a weight may still be zero."""
     weights = _read_weights(parts["weights"], rows) if "weights" in parts else np.ones(rows)
     clusters, starts = _nest(parts, rows)
@@ -108,7 +108,7 @@ def _read_design(parts: Mapping[str, Any], rows: int) -> Design:
     if weightless := rows - int(np.count_nonzero(weights)):
         notes.append(f"Left out {_counted(weightless, 'row')} of zero weight.")
     summary = DesignSummary(float(count - strata), tuple(notes))
-    return Design(weights, clusters, starts, "clusters" in parts, summary)
+    return SurveyDesign(weights, clusters, starts, "clusters" in parts, summary)
 
 
 def _take(columns: Sequence[Column], rows: Any) -> list[Column]:
@@ -118,7 +118,7 @@ def _take(columns: Sequence[Column], rows: Any) -> list[Column]:
     return taken
 
 
-def require_two_clusters(design: Design, names: Sequence[Hashable]) -> None:
+def require_two_clusters(design: SurveyDesign, names: Sequence[Hashable]) -> None:
     if design.clustered and design.clusters.min() == design.clusters.max():
         raise ValueError(
             f"{names[0]!r} and {names[1]!r} are observed together in only one cluster, "
@@ -128,7 +128,7 @@ def require_two_clusters(design: Design, names: Sequence[Hashable]) -> None:
 
 def sampled_pair(
     x: Any, y: Any, order: Order | None, parts: Mapping[str, Any]
-) -> tuple[list[Column], int, Design | None]:
+) -> tuple[list[Column], int, SurveyDesign | None]:
     """The complete rows of positive weight, how many others had a gap, and the rows' design."""
     if not parts:
         return *complete_rows([("x", x), ("y", y)], order=order), None
@@ -182,7 +182,7 @@ def _without_named_parts(table: Any, parts: Mapping[str, Any]) -> tuple[Any, dic
 
 def sampled_table(
     table: Any, order: Order | None, parts: Mapping[str, Any]
-) -> tuple[Any, list[Column], Design | None]:
+) -> tuple[Any, list[Column], SurveyDesign | None]:
     """The columns to correlate, by name and as their rows of positive weight; and the design."""
     import pandas as pd
 

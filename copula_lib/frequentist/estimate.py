@@ -26,6 +26,13 @@ class FitTest(NamedTuple):
         design the p-value also allows for the unevenness and the noise of the design effects.
     p_value, pvalue : float
         The same number. The second is SciPy's spelling.
+
+    Examples
+    --------
+    >>> import copula_lib as cl
+    >>> survey = cl.dataset("gss1994")
+    >>> cl.polychoric(survey["DEG"], survey["PDEG"]).fit_test.df
+    15
     """
 
     statistic: float
@@ -89,6 +96,13 @@ class Estimate(Result):
     fit_test : FitTest or None
         For `polychoric`, the likelihood-ratio test of a normal latent; under a design, with Rao and
         Scott's correction.
+
+    Examples
+    --------
+    >>> import copula_lib as cl
+    >>> fit = cl.pseudo_likelihood(*cl.sample("frank", 2000, tau=0.5, seed=1).T, "frank")
+    >>> round(fit.tau, 1), fit.status
+    (0.5, 'ok')
     """
 
     method: str

@@ -13,7 +13,7 @@ from copula_lib.frequentist.all_pairs import PairFits, fit_pairs
 from copula_lib.frequentist.counting import levels_of
 from copula_lib.frequentist.design import DesignSummary
 from copula_lib.frequentist.design_inputs import sampled_table, stated
-from copula_lib.frequentist.gaps import warn_of_informative_gaps
+from copula_lib.frequentist.informative_gaps import warn_of_informative_gaps
 from copula_lib.frequentist.pairs import METHODS, Variable
 from copula_lib.frequentist.polychoric import MAX_LEVELS, ordinal_levels
 from copula_lib.frequentist.repair import is_definite, nearest_correlation
@@ -53,6 +53,13 @@ class MixedCorrelation(Result):
         The most rows that any pair leaves out because of a gap.
     margins : {"ranks", "normal"}
         What was assumed of the continuous columns.
+
+    Examples
+    --------
+    >>> import copula_lib as cl
+    >>> fit = cl.mixed_correlation(cl.dataset("gss1994")[["DEG", "AGE"]])
+    >>> fit.types.tolist(), fit.repaired
+    (['ordinal', 'continuous'], False)
     """
 
     matrix: pd.DataFrame
@@ -86,6 +93,7 @@ class MixedCorrelation(Result):
 
     @property
     def repaired(self) -> bool:
+        """Whether `matrix` differs from the pairwise estimates."""
         return self.repair > 0
 
     @property

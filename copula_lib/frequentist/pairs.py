@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from copula_lib.frequentist.design import Design
+from copula_lib.frequentist.design import SurveyDesign
 from copula_lib.frequentist.design_errors import design_two_step, with_design_errors
 from copula_lib.frequentist.design_inputs import require_two_clusters
 from copula_lib.frequentist.estimate import fisher_interval
@@ -46,7 +46,7 @@ class Variable(NamedTuple):
     ordinal: bool
     scored: bool = False  # whether tied values share one score, and are no interval
 
-    def normal_scores(self, design: Design | None) -> Floats:
+    def normal_scores(self, design: SurveyDesign | None) -> Floats:
         """The normal quantile at the middle of each row's level, or NaN for a gap."""
         counts = np.bincount(self.levels.codes + 1, design.weights if design else None)[1:]
         shares = (counts.cumsum() - counts / 2) / counts.sum()
@@ -104,7 +104,7 @@ def without_rank_noise(rho: Any, se: Any, untied_share: Any, n: Any) -> tuple[An
     return np.copysign(1 - s**2, rho), se * slope
 
 
-def _pearson(x: Floats, y: Floats, design: Design | None) -> TwoStep:
+def _pearson(x: Floats, y: Floats, design: SurveyDesign | None) -> TwoStep:
     both, n = np.array([x / np.abs(x).max(), y / np.abs(y).max()]), len(x)
     weights = design.weights if design else np.ones(n)
     both -= (both @ weights / n)[:, None]
@@ -127,14 +127,16 @@ def _shared_rows(first: Variable, second: Variable) -> Integers:
     return rows
 
 
-def _domain(first: Variable, second: Variable, rows: Integers, design: Design) -> Design:
+def _domain(
+    first: Variable, second: Variable, rows: Integers, design: SurveyDesign
+) -> SurveyDesign:
     domain = design.within(rows)
     require_two_clusters(domain, (first.column.name, second.column.name))
     return domain
 
 
 def _with_normal_margins(
-    first: Variable, second: Variable, by_scores: bool, design: Design | None
+    first: Variable, second: Variable, by_scores: bool, design: SurveyDesign | None
 ) -> tuple[int, TwoStep]:
     rows = _shared_rows(first, second)
     domain = _domain(first, second, rows, design) if design else None
@@ -166,7 +168,7 @@ def _finished(
 
 
 def _under_design(
-    first: Variable, second: Variable, rows: Integers, by_ranks: bool, domain: Design
+    first: Variable, second: Variable, rows: Integers, by_ranks: bool, domain: SurveyDesign
 ) -> TwoStep:
     a, b, repeats = first.levels.codes[rows], second.levels.codes[rows], domain.repeats
     counts = [np.bincount(codes, repeats).astype(float) for codes in (a, b)]
@@ -183,7 +185,7 @@ def _under_design(
     return fit
 
 
-def fit_pair(first: Variable, second: Variable, margins: str, design: Design | None) -> Pair:
+def fit_pair(first: Variable, second: Variable, margins: str, design: SurveyDesign | None) -> Pair:
     """The two-step estimate on the rows that the two share."""
     both_ordinal, by_ranks = first.ordinal and second.ordinal, margins == "ranks"
     if not both_ordinal and (not by_ranks or first.scored or second.scored):

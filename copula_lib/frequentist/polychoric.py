@@ -11,7 +11,7 @@ from copula_lib.families.normal import Normal
 from copula_lib.frequentist.cell_scores import table_derivatives
 from copula_lib.frequentist.contingency import cross_tabulate, with_information
 from copula_lib.frequentist.counting import levels_of
-from copula_lib.frequentist.design import Design
+from copula_lib.frequentist.design import SurveyDesign
 from copula_lib.frequentist.design_errors import design_two_step, with_design_errors
 from copula_lib.frequentist.design_inputs import sampled_pair, stated
 from copula_lib.frequentist.estimate import Estimate, FitTest
@@ -38,7 +38,7 @@ def ordinal_levels(column: Column) -> Levels:
     return levels
 
 
-def _margin_errors(cells: Cells, design: Design | None) -> Floats:
+def _margin_errors(cells: Cells, design: SurveyDesign | None) -> Floats:
     """The standard errors of thresholds that are the normal quantiles of the margins' shares."""
     cuts, n = cells.parameters[:-1], cells.weights.sum()
     shares, steepness = ndtr(cuts), np.exp(cuts**2 / 2)
@@ -51,7 +51,7 @@ def _margin_errors(cells: Cells, design: Design | None) -> Floats:
 
 
 def _full_likelihood(
-    cells: Cells, start: Floats, design: Design | None
+    cells: Cells, start: Floats, design: SurveyDesign | None
 ) -> tuple[TwoStep, Floats, Floats]:
     """The fit over every parameter, its thresholds, and their standard errors."""
     parameters, peak, information, converged = maximise(
@@ -73,7 +73,7 @@ def _full_likelihood(
     return fit, cuts, design.errors_by_cell(influence[:-1], cells.members)
 
 
-def _fit_test(cells: Cells, cuts: Floats, fit: TwoStep, design: Design | None) -> FitTest:
+def _fit_test(cells: Cells, cuts: Floats, fit: TwoStep, design: SurveyDesign | None) -> FitTest:
     statistic = max(2 * (_saturated(cells.table) - fit.log_likelihood), 0.0)
     df = cells.table.size - 2 - len(cuts)
     if design is None or fit.status == "boundary":  # where the fit is perfect under any design

@@ -9,7 +9,7 @@ from scipy.special import ndtri
 
 from copula_lib.families.normal import Normal
 from copula_lib.frequentist.counting import levels_of
-from copula_lib.frequentist.design import Design
+from copula_lib.frequentist.design import SurveyDesign
 from copula_lib.frequentist.design_errors import (
     design_two_step,
     effective_cells,
@@ -100,7 +100,7 @@ def _slope_influence(z: Floats, starts: Integers, parameters: Floats, pull: Floa
 
 
 def _full_likelihood(
-    z: Floats, starts: Integers, cuts: Floats, start: float, design: Design | None
+    z: Floats, starts: Integers, cuts: Floats, start: float, design: SurveyDesign | None
 ) -> tuple[TwoStep, Floats]:
     """An ordered probit of y on standardised x, whose slope b gives rho = b / sqrt(1 + b^2)."""
     predictors, weights = z[None], design.weights if design else None
@@ -121,7 +121,7 @@ def _full_likelihood(
     return fit, parameters[:-1] / stretch
 
 
-def _two_step(z: Floats, codes: Integers, counts: Floats, design: Design | None) -> TwoStep:
+def _two_step(z: Floats, codes: Integers, counts: Floats, design: SurveyDesign | None) -> TwoStep:
     """x is divided by the n - 1 sd, as in polycor."""
     scores = z * math.sqrt(1 - 1 / (design.repeats.sum() if design else len(z)))
     cells = cells_of_scores(scores, codes, counts, design.weights if design else UNWEIGHTED)
@@ -150,7 +150,7 @@ def _far_from_normal(z: Floats, weights: Floats | None, size: float) -> bool:
 
 
 def _separated(
-    x: Floats, codes: Integers, counts: Floats, sign: float, design: Design | None
+    x: Floats, codes: Integers, counts: Floats, sign: float, design: SurveyDesign | None
 ) -> TwoStep:
     """Separation is an event of the ranks, so its interval comes from their likelihood."""
     ranks, weights = sort_levels(x).codes, design.weights if design else UNWEIGHTED
@@ -160,7 +160,7 @@ def _separated(
 
 
 def fit_polyserial(
-    continuous: Column, ordinal: Column, method: str, design: Design | None
+    continuous: Column, ordinal: Column, method: str, design: SurveyDesign | None
 ) -> tuple[TwoStep, Floats]:
     """The fit to complete rows, and y's thresholds."""
     levels, n = levels_of(ordinal), len(ordinal.values)

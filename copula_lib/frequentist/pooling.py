@@ -39,6 +39,13 @@ class Pooled(Result):
         The most rows that any analysis still left out because of a gap.
     codings : mapping
         For each column of labels, the order in which the first analysis took them.
+
+    Examples
+    --------
+    >>> import copula_lib as cl
+    >>> tables = [pd.DataFrame({"estimand": ["b"], "estimate": each, "se": 1}) for each in (1, 3)]
+    >>> cl.pool(tables).table.loc["b", ["estimate", "se"]].astype(float).tolist()
+    [2.0, 2.0]
     """
 
     table: pd.DataFrame

@@ -5,12 +5,12 @@ import math
 import numpy as np
 from scipy.special import fdtrc
 
-from copula_lib.frequentist.design import Design
+from copula_lib.frequentist.design import SurveyDesign
 from copula_lib.frequentist.estimate import FitTest
 from copula_lib.numerics.arrays import Floats, Integers
 
 
-def _covariance_of_shares(design: Design, members: Integers, shares: Floats) -> Floats:
+def _covariance_of_shares(design: SurveyDesign, members: Integers, shares: Floats) -> Floats:
     """n times the covariance of the cells' shares. Sparse, since every row may be a cluster."""
     from scipy.sparse import csr_array
 
@@ -26,7 +26,12 @@ def _covariance_of_shares(design: Design, members: Integers, shares: Floats) -> 
 
 
 def rao_scott_test(
-    statistic: float, df: int, fitted: Floats, scores: Floats, members: Integers, design: Design
+    statistic: float,
+    df: int,
+    fitted: Floats,
+    scores: Floats,
+    members: Integers,
+    design: SurveyDesign,
 ) -> FitTest:
     """`fitted` holds the occupied cells' probabilities, and `scores` a row for each parameter.
 

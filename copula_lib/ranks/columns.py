@@ -19,6 +19,7 @@ from copula_lib.ranks.words import evident_order
 if TYPE_CHECKING:
     import pandas as pd
 
+MOST_NAMED = 6  # levels or columns in a message, which stays one line
 _LONGEST_CODE = 2  # letters; so short a label may mean something by its case, as Aa and aa do
 
 
@@ -58,7 +59,9 @@ class UnorderedTextError(ValueError):
 
     def __init__(self, column: Hashable, levels: Sequence[Any]) -> None:
         self.column, self.levels = column, list(levels)
-        shown = ", ".join(map(repr, self.levels[:6])) + (", ..." if len(levels) > 6 else "")
+        shown = ", ".join(map(repr, self.levels[:MOST_NAMED])) + ", ..." * (
+            len(levels) > MOST_NAMED
+        )
         cause = f"column {column!r} holds text with {len(levels)} levels and no order ({shown})"
         self.for_command_line = (
             f"{cause}; state it with --order '{column}=lowest,...,highest', adjust for it with "

@@ -10,14 +10,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from copula_lib.numerics.arrays import Floats
-from copula_lib.ranks.columns import Column
+from copula_lib.ranks.columns import MOST_NAMED, Column
 
 # Rows that independent columns would be expected to share. That none does then has a chance of
 # exp(-this), beyond what a search among the columns explains. A lone pair with unrelated names
 # needs more, since a strong negative correlation can also keep two events apart.
 _EXPECTED_ROWS, _EXPECTED_ROWS_OF_A_PAIR = 8.0, 30.0
 _EXHAUSTIVE_ROWS = 20  # in fewer, three columns can have exactly one 1 in each row by chance
-_MOST_NAMED = 6
 
 
 class DummyColumnsError(ValueError):
@@ -25,7 +24,7 @@ class DummyColumnsError(ValueError):
 
     def __init__(self, *names: object) -> None:
         self.names = names
-        shown = ", ".join(map(repr, names[:_MOST_NAMED])) + ", ..." * (len(names) > _MOST_NAMED)
+        shown = ", ".join(map(repr, names[:MOST_NAMED])) + ", ..." * (len(names) > MOST_NAMED)
         cause = (
             f"columns {shown} are never 1 in the same row, like the dummies of one variable, so "
             "their correlations would mean nothing; join them in one column, and then"

@@ -12,10 +12,11 @@ from copula_lib.ranks.columns import Column, as_column, as_covariate, as_series,
 # A mapping from columns to their levels, lowest first; or one list, for each column that it fits.
 Order = Mapping[Any, Sequence[Any]] | Sequence[Any]
 Variables = Sequence[tuple[Hashable, Any]]
+_MOST_LISTED = 20  # columns, enough to find a misspelt one in most tables
 
 
 def no_such_column(name: Hashable, names: Sequence[Hashable]) -> ValueError:
-    shown = ", ".join(map(str, names[:20])) + (", ..." if len(names) > 20 else "")
+    shown = ", ".join(map(str, names[:_MOST_LISTED])) + ", ..." * (len(names) > _MOST_LISTED)
     return ValueError(f"there is no column {name!r}; the columns are {shown}")
 
 

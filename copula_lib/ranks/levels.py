@@ -8,6 +8,8 @@ import numpy as np
 from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.jit import kernel
 
+_FIRST_ROWS = 64  # these nearly always show that two columns differ, which spares a sort
+
 
 class Levels(NamedTuple):
     """Rows `rows[starts[l]:starts[l + 1]]` hold the l-th smallest value; gaps come after them.
@@ -69,7 +71,7 @@ def sort_levels(values: Floats) -> Levels:
 
 def same_order(a: Floats, b: Floats) -> bool:
     """Whether two columns have the same gaps and the same order of rows, or its reverse."""
-    return all(  # the first rows nearly always settle it
+    return all(
         sort_levels(a[rows]).order_key() == sort_levels(b[rows]).order_key()
-        for rows in (slice(64), slice(None))
+        for rows in (slice(_FIRST_ROWS), slice(None))
     )

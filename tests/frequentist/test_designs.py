@@ -147,7 +147,7 @@ def test_the_scale_of_the_weights_does_not_matter(fit):
         assert numbers(fit(SAMPLE, **scaled)) == pytest.approx(expected)
     equal, plain = fit(SAMPLE, weights=np.full(len(SAMPLE), 0.3)), fit(SAMPLE)
     assert numbers(equal)[:, 0] == pytest.approx(numbers(plain)[:, 0], abs=1e-7)
-    assert equal.df == plain.df == len(SAMPLE) - 1 and "Design" not in repr(plain)
+    assert equal.df == plain.df == len(SAMPLE) - 1 and "SurveyDesign" not in repr(plain)
 
 
 @each_estimator

@@ -12,11 +12,11 @@ from copula_lib.extended_rank.latents.gibbs import level_extreme
 from copula_lib.extended_rank.latents.state import (
     ECHO,
     EFFECT_SD,
-    Cells,
     Latents,
     Manner,
     Ordering,
     Regression,
+    SortedColumn,
     column_of,
 )
 from copula_lib.numerics.arrays import Floats
@@ -141,7 +141,7 @@ def _move_regression(
     regression: Regression,
     manner: Manner,
     change: Floats,
-    cells: Cells,
+    cells: SortedColumn,
 ) -> None:
     """Add `change` to the movable slopes and effects, and bring every cell's mean up to date."""
     rows, by_row, mean = ordering.rows[j], cells.drawn, cells.mean
@@ -164,7 +164,7 @@ def refit(
     root: float,
     regression: Regression,
     manner: Manner,
-    cells: Cells,
+    cells: SortedColumn,
 ) -> None:
     """Draw the regression from the observed cells' latents, with only the gaps integrated out.
 
@@ -198,7 +198,7 @@ def collapse(
     root: float,
     regression: Regression,
     manner: Manner,
-    cells: Cells,
+    cells: SortedColumn,
 ) -> tuple[bool, float]:
     """One Metropolis step from a Newton proposal; if it is taken, the latents are drawn afresh.
 

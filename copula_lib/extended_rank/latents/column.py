@@ -9,11 +9,11 @@ from copula_lib.extended_rank.latents.effects import set_offset, update_clusters
 from copula_lib.extended_rank.latents.gibbs import mirror_levels, redraw_levels
 from copula_lib.extended_rank.latents.state import (
     ECHO,
-    Cells,
     Latents,
     Manner,
     Ordering,
     Regression,
+    SortedColumn,
     column_of,
 )
 from copula_lib.extended_rank.latents.warp import KNOT_ROWS, warp
@@ -29,7 +29,7 @@ _STILL_COLLAPSED = 1e-9  # a column's entry must stay positive, however little i
 
 
 class Workspace(NamedTuple):
-    cells: Cells
+    cells: SortedColumn
     knots: Floats
     by_row: Floats  # in the table's order, like the next
     offset: Floats  # empty, without covariates or clusters
@@ -39,7 +39,9 @@ class Workspace(NamedTuple):
 @kernel
 def new_workspace(ordering: Ordering) -> Workspace:
     (q, n), clusters = ordering.background.covariates.shape, len(ordering.background.sizes)
-    cells = Cells(np.zeros(n), np.zeros(n), np.zeros(n), np.zeros(n), np.zeros(n), np.zeros(n))
+    cells = SortedColumn(
+        np.zeros(n), np.zeros(n), np.zeros(n), np.zeros(n), np.zeros(n), np.zeros(n)
+    )
     # Under sqrt(n) + 3 knots, and a normal for each of their moves at every reach.
     knots = np.zeros((KNOT_ROWS, 3 * int(np.sqrt(n)) + 9))
     offset = np.zeros(n if q or clusters else 0)

@@ -6,7 +6,7 @@ conditional means; both are divided by the conditional sd, so z ~ N(mean, 1) wit
 
 import numpy as np
 
-from copula_lib.extended_rank.latents.state import Cells
+from copula_lib.extended_rank.latents.state import SortedColumn
 from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.elementary import larger
 from copula_lib.numerics.jit import formula, step
@@ -30,7 +30,7 @@ def level_extreme(z: Floats, starts: Integers, level: int, sign: float) -> float
 
 
 @step
-def redraw_levels(cells: Cells, starts: Integers, stream: Stream) -> None:
+def redraw_levels(cells: SortedColumn, starts: Integers, stream: Stream) -> None:
     """Draw the even levels given the odd ones, then the odd given the even.
 
     Given its two neighbours a level's cells are independent, so each half is one vector draw.
@@ -54,7 +54,7 @@ def redraw_levels(cells: Cells, starts: Integers, stream: Stream) -> None:
 
 
 @step
-def mirror_levels(cells: Cells, starts: Integers, stream: Stream) -> None:
+def mirror_levels(cells: SortedColumn, starts: Integers, stream: Stream) -> None:
     """An over-relaxed slice step (Neal 2003), which needs no normal CDF or quantile.
 
     Given a uniform height under its density, a latent is uniform on the slice at that height,

@@ -130,7 +130,7 @@ class Regression(NamedTuple):
     curve: Floats
 
 
-class Cells(NamedTuple):
+class SortedColumn(NamedTuple):
     """Room for one column, sorted by level and in units of its residual sd."""
 
     z: Floats

@@ -9,7 +9,7 @@ the knots then move at every scale without touching the column, and one pass app
 import numpy as np
 
 from copula_lib.extended_rank.latents.gibbs import level_extreme
-from copula_lib.extended_rank.latents.state import Cells
+from copula_lib.extended_rank.latents.state import SortedColumn
 from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.elementary import log
 from copula_lib.numerics.jit import formula, step
@@ -57,7 +57,7 @@ def _segment(knots: Floats, count: int, k: int, n: int) -> tuple[int, int, int, 
 
 
 @step
-def _summarise(z: Floats, cells: Cells, knots: Floats, count: int) -> None:
+def _summarise(z: Floats, cells: SortedColumn, knots: Floats, count: int) -> None:
     """A cell's share is that which it takes of the right knot's move; the rest is the left's."""
     mean, share, residual = cells.mean, cells.lower, cells.upper
     for i in range(len(z)):
@@ -141,7 +141,7 @@ def _apply(z: Floats, knots: Floats, count: int) -> None:
 
 @step
 def warp(
-    cells: Cells,
+    cells: SortedColumn,
     starts: Integers,
     level_at: Integers,
     climbing: bool,

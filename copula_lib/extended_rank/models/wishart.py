@@ -27,7 +27,7 @@ from copula_lib.numerics.linalg import (
 from copula_lib.numerics.stream import Stream, chi_square, exponential, normal
 from copula_lib.numerics.sums import dot
 
-_NEARLY_NORMAL_DF = 20.0
+_NEARLY_NORMAL_DF = 20.0  # below this, too many of a normal's proposals for a chi would be refused
 
 
 class Wishart(NamedTuple):

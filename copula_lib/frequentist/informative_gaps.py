@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from copula_lib.frequentist.design import Design
+from copula_lib.frequentist.design import SurveyDesign
 from copula_lib.frequentist.pairs import Variable
 
 _BEYOND_CHANCE = 5.5  # a z that a million pairs pass by chance once in 25 tables
 _LEAST_GAPS = 10  # with fewer, the scores of a rare level are too far from normal for that z
 
 
-def warn_of_informative_gaps(variables: Sequence[Variable], design: Design | None) -> None:
+def warn_of_informative_gaps(variables: Sequence[Variable], design: SurveyDesign | None) -> None:
     """Compares each column's normal scores between the rows with and without another's gaps."""
     gappy = [each for each in variables if each.column.gaps]
     gaps = np.array([each.levels.codes < 0 for each in gappy], np.float32)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 import copula_lib as cl
-from copula_lib.cli.files import file_names, write_files
+from copula_lib.cli.exports import file_names, write_files
 from copula_lib.cli.terminal import Output, chosen_seed, note
 from copula_lib.numerics.checks import tail_probabilities
 from copula_lib.tables.assembly import find_column
