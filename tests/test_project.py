@@ -85,7 +85,7 @@ def test_help_explains_each_public_name(module):
             continue
         assert ">>> " in public.__doc__, name
         for parameter in () if inspect.isclass(public) else inspect.signature(public).parameters:
-            assert re.search(rf"^[\w, *]*\b{parameter}\b[\w, ]*( :|$)", public.__doc__, re.M), name
+            assert re.search(rf"^[\w, *]*\b{parameter}\b[\w, *]*( :|$)", public.__doc__, re.M), name
 
 
 def test_compiled_code_imports_only_what_its_cache_is_keyed_on():

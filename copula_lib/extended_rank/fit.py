@@ -31,6 +31,7 @@ MAX_COLUMNS = 200  # of a model that holds the whole matrix
 MAX_FACTORS = 50
 MAX_CHAINS = 64
 MAX_LATENTS = 400_000_000  # chains x rows x columns
+_NEARLY_ONE = 0.97  # a correlation at which coarse columns pin each other's latents
 _DUPLICATE_ROWS = 30  # in fewer rows, two columns can share their order by chance
 
 
@@ -76,6 +77,19 @@ def _model(
     if hoff:
         return HoffModel.of(p, prior_df, prior_scale)
     return SparseModel(p) if sparse else LearntModel(p)
+
+
+def _cause(posterior: RankPosterior) -> str:
+    """What else may bring the chains to agree, as the start of a sentence of advice."""
+    if isinstance(posterior, FactorPosterior):
+        count = posterior.suggested_factors
+        return f"the data support {count} factors, so try that, or " * (
+            count != posterior.model.factors
+        )
+    sizes = np.abs(np.triu(posterior.draws.mean(), 1))
+    first, second = (posterior.names[j] for j in np.unravel_index(sizes.argmax(), sizes.shape))
+    advice = f"{first!r} and {second!r} are nearly one variable, so join them or leave one out, or "
+    return advice * bool(sizes.max() > _NEARLY_ONE)
 
 
 def rank_likelihood(
@@ -204,14 +218,9 @@ def rank_likelihood(
     if linked and isinstance(posterior, FactorPosterior):
         refuse_weak_links(columns, linked, posterior.loading_matrix.to_numpy())
     if shortfall:
-        advice = f"raise {'draws' if draws else 'max_scans'}"
-        if isinstance(posterior, FactorPosterior) and posterior.suggested_factors != factors:
-            advice = (
-                f"the data support {posterior.suggested_factors} factors, so try that, or {advice}"
-            )
         warnings.warn(
             f"the chains have not converged ({shortfall}; wanted below {rhat} and at least {ess}); "
-            + advice,
+            + f"{_cause(posterior)}raise {'draws' if draws else 'max_scans'}",
             ConvergenceWarning,
             stacklevel=2,
         )

@@ -88,3 +88,9 @@ cl.rank_likelihood(values, draws=10_000_000)
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=120)
     assert done.returncode == -signal.SIGINT
+
+
+def test_the_warning_names_nested_columns():
+    table = np.random.default_rng(1).normal(size=(2000, 1)) > [-0.2, 0.2]
+    with pytest.warns(cl.ConvergenceWarning, match="0 and 1 are nearly one variable"):
+        cl.rank_likelihood(table, seed=1, max_scans=100)
