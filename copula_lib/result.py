@@ -146,7 +146,10 @@ class Result(ABC):
         import pandas as pd
 
         tail_probabilities(level)
-        return pd.DataFrame(self.quantities(level), columns=list(Quantity._fields))
+        table = pd.DataFrame(self.quantities(level), columns=list(Quantity._fields))
+        if isinstance(df := getattr(self, "df", None), float):
+            table.attrs["df"] = df  # so that `pool` treats the table as it does the result
+        return table
 
     def answers(self, estimands: Sequence[str]) -> dict[str, Quantity]:
         """Match the result's quantities to the estimands of a simulation study.

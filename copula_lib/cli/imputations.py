@@ -45,6 +45,8 @@ def impute(
                 merged[name] = _gaps_filled(whole[name], table[name], series)
         completed.append(merged)
     note(f"Filled {posterior.data.isna().sum().sum():,} gaps, {m} times.")
+    if ordered := [str(each.name) for each in posterior.coded if len(each.labels or ()) > 2]:
+        note(f"A CSV keeps no order, so read these with --order for {', '.join(ordered)}.")
     if output.folder:
         for name, each in zip(names, completed, strict=True):
             write_csv(each, output.folder / name)
@@ -65,10 +67,9 @@ def pool(files: Sequence[Path], df: float | None, level: float, output: Output) 
             tables.append(cl.read_table(file, unordered=["estimand"]))
         except ValueError as error:
             raise ValueError(f"{file}: {error}") from None
-    if df is None and all("df" in each for each in tables):
-        df = min(each["df"].min() for each in tables)
     pooled = cl.pool(tables, df=df)
     note("\n".join([f"Pooled {len(tables):,} results.", *pooled.notes()]))
+    table = pooled.tidy(level).join(pooled.table[["df", "fmi"]], on="estimand")
     if output.folder:
-        write_files(output, {"pooled": pooled.tidy(level)}, {})
-    output.print(pooled.tidy(level))
+        write_files(output, {"pooled": table}, {})
+    output.print(table)

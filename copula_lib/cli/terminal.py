@@ -32,7 +32,7 @@ def chosen_seed(seed: int | None) -> int:
 
 def _description(series: pd.Series, needs_order: bool) -> str:
     if not needs_order and series.dtype.kind == "O" and not getattr(series.dtype, "ordered", False):
-        return f"{series.nunique():,} levels with no order"
+        return f"labels with no order ({series.nunique():,})"
     column = as_column(series, series.name)
     if column.labels or column.gaps == len(series):
         return f"levels {column.coding or 'none'}"

@@ -1,5 +1,6 @@
 """A table's covariates and clusters: their checks, and their coding as the sampler's predictors."""
 
+import warnings
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,18 +9,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.linalg import block_diag, helmert
+from scipy.special import gammaln
 
 from copula_lib.extended_rank.latents.state import Background
 from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.ranks.columns import Column, require_variation
 from copula_lib.ranks.inputs import Order
-from copula_lib.ranks.levels import same_order
 from copula_lib.ranks.table import MAX_CELLS, as_frame, as_table, column_names, position_of
 
 GAP = "(missing)"
 MAX_COEFFICIENTS = 200  # for each column; a variable with more levels is better taken as clusters
 _COLLINEAR = 1e-8  # the share of a predictor's variance that the others leave, at rounding's size
 _BY_CHANCE_ROWS = 30  # in fewer, a column can follow a covariate or the clusters by chance
+_LOG_ARRANGEMENTS = 14.0  # a column with more falls in a covariate's order once in a million
 _SECONDS_A_DAY = 86_400
 
 
@@ -89,6 +91,32 @@ def _constant_within(column: Column, groups: Integers) -> bool:
         (examples[groups] == values).all()
         and len(values) - len(np.unique(groups)) >= _BY_CHANCE_ROWS
     )
+
+
+def _is_fixed_by(column: Column, term: Column) -> bool:
+    """Constant within each level, or a monotone function of a number, beyond chance."""
+    if term.labels:
+        return _constant_within(column, term.values.astype(int))
+    seen = ~np.isnan(column.values)
+    order = term.values[seen].argsort()
+    steps, tied = np.diff(column.values[seen][order]), np.diff(term.values[seen][order]) == 0
+    if steps[tied].any() or steps.min() < 0 < steps.max():
+        return False
+    counts = np.unique(column.values[seen], return_counts=True)[1]
+    return bool(gammaln(counts.sum() + 1) - gammaln(counts + 1).sum() > _LOG_ARRANGEMENTS)
+
+
+def _warn_of_skipped_levels(column: Column, term: Column) -> None:
+    if term.labels and column.gaps:
+        codes = term.values.astype(int)
+        asked = np.bincount(codes, ~np.isnan(column.values))
+        for k in np.flatnonzero((asked == 0) & (np.bincount(codes) >= _BY_CHANCE_ROWS))[:1]:
+            warnings.warn(
+                f"{column.name!r} is never observed where {term.name!r} is {term.labels[k]!r}, so "
+                "that effect and those rows' imputations come from the prior alone; if the "
+                "question did not apply there, blank them again",
+                stacklevel=5,
+            )
 
 
 @dataclass(frozen=True)
@@ -161,15 +189,12 @@ class Adjustment:
                 raise ValueError(
                     f"column {column.name!r} is constant within each cluster; make it a covariate"
                 )
-            for term in self.covariates if n - column.gaps >= _BY_CHANCE_ROWS else ():
-                if (
-                    _constant_within(column, term.values.astype(int))
-                    if term.labels
-                    else same_order(column.values, term.values + 0 * column.values)
-                ):
+            for term in self.covariates:
+                if _is_fixed_by(column, term):
                     raise ValueError(
                         f"column {column.name!r} is fixed by covariate {term.name!r}; leave one out"
                     )
+                _warn_of_skipped_levels(column, term)
 
     @property
     def _cluster_names(self) -> str:

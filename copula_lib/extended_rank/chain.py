@@ -74,8 +74,16 @@ class Chain:
 
     @cached_property
     def _mostly_gaps(self) -> Any:
-        ordering = self.ordering
-        return ordering.starts[ordering.offsets[1:] - 1] < _FEW_SEEN * ordering.rows.shape[1]
+        """For each column: in the whole table, or in some direction of the covariates."""
+        ordering, n = self.ordering, self.ordering.rows.shape[1]
+        seen = ordering.starts[ordering.offsets[1:] - 1]
+        shares, background = seen / n, ordering.background
+        if self._movable[1]:
+            whitened = np.linalg.solve(background.root, background.covariates)
+            for j in np.flatnonzero(seen < n):
+                own = np.atleast_2d(np.cov(whitened[:, ordering.rows[j, : seen[j]]], ddof=0))
+                shares[j] = min(shares[j], seen[j] * np.linalg.eigvalsh(own)[0])
+        return shares < _FEW_SEEN
 
     @cached_property
     def _most_cuts(self) -> int:

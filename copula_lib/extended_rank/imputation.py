@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from copula_lib.extended_rank.chain import Chain
-from copula_lib.extended_rank.correlations import Correlations
 from copula_lib.extended_rank.runner import running
 from copula_lib.numerics.arrays import Integers
 from copula_lib.numerics.checks import check_count
@@ -34,8 +33,7 @@ def donors(chain: Chain) -> Iterator[Integers]:
 def impute(
     data: pd.DataFrame,
     names: Sequence[Hashable],
-    draws: Correlations,
-    thin: int,
+    scans_per_effective_draw: float,
     chains: Sequence[Chain],
     m: int,
     rng: np.random.Generator,
@@ -43,7 +41,6 @@ def impute(
     """Carry the chains on, and complete the named columns at states that are independent."""
     check_count("m", m)
     check_count("m x rows x columns", m * data.size, most=MAX_IMPUTED_CELLS)
-    scans_per_effective_draw = thin * draws.stored[0].size / draws.effective_size()
     spacing = int(np.clip(2 * scans_per_effective_draw, *_SPACING))
     states, tables = [chain.copy(rng) for chain in chains[:m]], list[pd.DataFrame]()
     with running(states) as runner:

@@ -24,6 +24,7 @@ from copula_lib.extended_rank.predictive_check import predictive_check
 from copula_lib.extended_rank.summaries import summarise
 from copula_lib.numerics.arrays import Floats, Seed
 from copula_lib.numerics.checks import check_choice, check_count, tail_probabilities
+from copula_lib.numerics.diagnostics import mean_size
 from copula_lib.ranks.columns import Column
 from copula_lib.ranks.inputs import codings
 from copula_lib.ranks.levels import sort_levels
@@ -511,7 +512,9 @@ class RankPosterior(Result):
         [0, 0, 0]
         """
         table, rng = self.adjustment.table, np.random.default_rng(seed)
-        return impute(table, self.names, self.draws, self.thin, self.chains, m, rng)
+        size = mean_size(self.effect_draws).min(initial=self.effective_size())
+        scans = self.thin * self.draws.stored[0].size
+        return impute(table, self.names, scans / size, self.chains, m, rng)
 
     def to_arviz(self) -> Any:
         """Hand the draws to ArviZ. It needs the `arviz` extra.

@@ -155,6 +155,10 @@ def _without_named_parts(table: Any, parts: Mapping[str, Any]) -> tuple[Any, dic
     """Move the columns that `parts` names out of the table, and into `parts`."""
     import pandas as pd
 
+    for role, part in parts.items():
+        columns = list(getattr(table, "columns", table if isinstance(table, Mapping) else ()))
+        if isinstance(part, list) and len(part) < 3 and all(each in columns for each in part):
+            raise ValueError(f"{role} takes one column's name; clusters are taken within strata")
     names = {
         role: part
         for role, part in parts.items()

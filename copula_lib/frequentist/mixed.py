@@ -126,7 +126,8 @@ class MixedCorrelation(Result):
         lines += [*self._coding_notes(), *(self.design.notes if self.design else ())]
         if self.dropped:
             fewest = self.n - self.pairs["n"].max()
-            lines.append(f"Each pair dropped {fewest:,} to {self.dropped:,} rows with a gap.")
+            span = f"{fewest:,} to " * bool(fewest < self.dropped) + f"{self.dropped:,}"
+            lines.append(f"Each pair dropped {span} rows with a gap.")
         for status, pairs in self.pairs[self.pairs["status"] != "ok"].groupby("status"):
             names = [f"{pair.row} and {pair.col}" for pair in pairs.itertuples()]
             shown = "; ".join(names[:_MOST_PAIRS_NAMED]) + "; ..." * (

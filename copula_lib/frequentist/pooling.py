@@ -188,12 +188,16 @@ def _matched_tables(results: Sequence[Any]) -> list[pd.DataFrame]:
     return [table.loc[tables[0].index] for table in tables]
 
 
+def _reported_df(result: Any) -> Any:
+    if isinstance(result, pd.DataFrame):
+        return result["df"].min() if "df" in result else result.attrs.get("df")
+    return getattr(result, "df_resid" if _is_model(result) else "df", None)
+
+
 def _complete_df(results: Sequence[Any], stated: float | None) -> float:
     """As stated, or else the fewest that any analysis reports."""
     if stated is None:
-        reported = (
-            getattr(each, "df_resid" if _is_model(each) else "df", None) for each in results
-        )
+        reported = map(_reported_df, results)
         stated = min((float(each) for each in reported if isinstance(each, Real)), default=math.inf)
     if not (isinstance(stated, Real) and stated > 0):
         raise ValueError(f"df, of the complete data, must be a positive number; got {stated!r}")
@@ -232,7 +236,8 @@ def pool(results: Iterable[Any], *, df: float | None = None, interval: str = "fi
         `estimand`, `estimate` and `se`; or fits from statsmodels. Estimands are matched by name.
     df : float, optional
         The degrees of freedom that the analysis would have had without gaps. By default the
-        results' own `df_resid` or `df`, and infinite if they have none.
+        results' own `df_resid` or `df`, and infinite if they have none. A table from `tidy`
+        remembers it; one that was saved to a file needs a column `df`.
     interval : {"fisher", "plain"}
         For correlations, which are the estimands rho, tau, kendall and spearman: a t interval on
         Fisher's z scale, or the plain one cut at -1 and 1, which covers less well near them.

@@ -1,11 +1,11 @@
-"""Recognises the 0/1 columns that spell out one unordered variable.
+"""Recognises the binary columns that spell out one unordered variable.
 
 They exclude each other by construction, so a correlation between two of them means nothing.
 """
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -20,30 +20,27 @@ _EXHAUSTIVE_ROWS = 20  # in fewer, three columns can have exactly one 1 in each 
 
 
 class DummyColumnsError(ValueError):
-    """Columns that are the levels of one variable."""
+    """Columns that are the levels of one variable. The first has the values `low` and one more."""
 
-    def __init__(self, *names: object) -> None:
-        self.names = names
+    def __init__(self, names: Sequence[object], low: int) -> None:
+        self.names, self.low = names, low
         shown = ", ".join(map(repr, names[:MOST_NAMED])) + ", ..." * (len(names) > MOST_NAMED)
         cause = (
-            f"columns {shown} are never 1 in the same row, like the dummies of one variable, so "
+            f"columns {shown} are never true in the same row, like the dummies of one variable, so "
             "their correlations would mean nothing; join them in one column, and then"
         )
         self.for_command_line = (
             f"{cause} state its --order or adjust for it with --covariates. "
-            f"If they are separate variables, say so with --order '{names[0]}=0,1'"
+            f"If they are separate variables, say so with --order '{names[0]}={low},{low + 1}'"
         )
         super().__init__(
             f"{cause} state its order or adjust for it with rank_likelihood(table, covariates="
-            f"[...]). If they are separate variables, say so with order={{{names[0]!r}: [0, 1]}}"
+            "[...]). If they are separate variables, say so with "
+            f"order={{{names[0]!r}: [{low}, {low + 1}]}}"
         )
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return type(self), self.names
-
-
-def _is_indicator(column: Column) -> bool:
-    return (column.low, column.high) == (0, 1) and not (column.values % 1 > 0).any()
+        return type(self), (self.names, self.low)
 
 
 def _expected_if_apart(values: Floats) -> Floats:
@@ -63,12 +60,18 @@ def _share_a_stem(columns: Sequence[Column]) -> bool:
     return all(stems) and len({stem[0] for stem in stems if stem}) == 1
 
 
-def find_dummies(columns: Sequence[Column]) -> list[list[Column]]:
-    """The sets of columns that exclude each other beyond chance."""
-    binary = list(filter(_is_indicator, columns))
-    if len(binary) < 2:
-        return []
-    values = np.array([column.values for column in binary])
+def find_dummies(columns: Sequence[Column]) -> Iterator[list[Column]]:
+    """The sets of columns that exclude each other beyond chance. Of 1 and 2, either may be true."""
+    for low, truths in ((0, [1]), (1, [1, 2])):
+        ranged = (column for column in columns if (column.low, column.high) == (low, low + 1))
+        binary = [column for column in ranged if not (column.values % 1 > 0).any()]
+        for true in truths if len(binary) > 1 else ():
+            yield from _exclusive(
+                binary, 1 - abs(np.array([each.values for each in binary]) - true)
+            )
+
+
+def _exclusive(binary: list[Column], values: Floats) -> list[list[Column]]:
     expected, found = _expected_if_apart(values), []
     for first in np.flatnonzero(expected.any(axis=1)):
         members, candidates = [first], expected[first] > 0

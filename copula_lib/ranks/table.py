@@ -73,7 +73,7 @@ def as_table(
         require_variation(column)
     for group in find_dummies(columns[:p]):
         if not any(_order_is_stated(frame[column.name], order) for column in group):
-            raise DummyColumnsError(*(column.name for column in group))
+            raise DummyColumnsError([column.name for column in group], int(group[0].low))
     return frame, columns
 
 

@@ -318,7 +318,9 @@ def test_a_design_and_pooling_give_the_librarys_numbers(run, people):
         tidy = printed(run, "fit", "half.csv", "--method", "mixed", "--show", "tidy", *flags)
         tidy.to_csv(f"{k}.csv", index=False)
     expected = cl.pool(cl.mixed_correlation(half, **design) for half in halves).tidy()
-    pd.testing.assert_frame_equal(printed(run, "pool", "0.csv", "1.csv"), expected)
+    pd.testing.assert_frame_equal(printed(run, "pool", "0.csv", "1.csv")[list(expected)], expected)
+    tidy = [cl.mixed_correlation(half, **design).tidy() for half in halves]
+    pd.testing.assert_frame_equal(cl.pool(tidy).tidy(), expected)
 
 
 def test_a_curve_takes_coded_regions(run, people):

@@ -172,6 +172,7 @@ def test_partial_correlations_given_chosen_columns_are_those_of_the_inverse(mode
             {"covariates": ["x", "region"]},
             "two ways",
         ),
+        (lambda t: t["age"] > 50, {"covariates": ["age", "region"]}, "'x' is fixed by"),
         (lambda t: 1, {"covariates": ["x", "region"]}, "'x' is constant"),
         (lambda t: t.index.astype(str), {"covariates": ["x", "region"]}, "'x' has 1,600 levels"),
         (
@@ -209,10 +210,29 @@ def test_dummies_are_refused_wherever_they_stand(data, estimator, prefix, drop_f
     dummies = pd.get_dummies(table["region"], prefix or None, drop_first=drop_first)
     mixed = pd.concat([dummies.iloc[:, :1], table[["score", "owns"]], dummies.iloc[:, 1:]], axis=1)
     with pytest.raises(
-        DummyColumnsError, match=r"north', '(r_)?south' are never.*order.*covariates"
+        DummyColumnsError, match=r"north', '(r_)?south' are never true.*order.*covariates"
     ):
         estimator(mixed)
     assert len(cl.mixed_correlation(mixed, order={dummies.columns[0]: [False, True]}).pairs) > 2
+
+
+@pytest.mark.parametrize("true", [1, 2])
+def test_dummies_coded_one_and_two_are_refused(data, true):
+    with pytest.raises(DummyColumnsError, match=r"\[1, 2\]"):
+        cl.mixed_correlation(np.where(pd.get_dummies(data[0]["region"]), true, 3 - true))
+
+
+@pytest.mark.parametrize("coarse", [False, True])
+def test_imputations_are_independent_where_a_level_seldom_answers(coarse):
+    z, at = cl.sample("normal", 3000, rho=0.5, margins=["normal"] * 2, seed=1), np.arange(3000)
+    answer = np.digitize(z[:, 1], [-1, 0, 1]) if coarse else z[:, 1]
+    table = pd.DataFrame({"sex": np.take(["m", "f"], at % 2), "x": z[:, 0], "y": answer})
+    table["y"] = table["y"].where((at % 2 == 1) | (at < 30))
+    tables = cl.impute(table, 60, covariates="sex", chains=1, seed=1)
+    means = pd.Series([each["y"][::2].mean() for each in tables])
+    assert abs(means.autocorr()) < 0.35 and 0.12 < means.std() < 0.35  # 15 answers give about 0.22
+    with pytest.warns(UserWarning, match="'y' is never observed where 'sex' is 'm'"):
+        assert cl.rank_likelihood(table[30:], covariates="sex", **QUICK).converged
 
 
 def test_rare_events_and_split_forms_are_no_dummies():

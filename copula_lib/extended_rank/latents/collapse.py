@@ -168,7 +168,8 @@ def refit(
 ) -> None:
     """Draw the regression from the observed cells' latents, with only the gaps integrated out.
 
-    This is for a column that is mostly gaps, and has too many levels for `collapse`.
+    This is for a column that is mostly gaps, and has too many levels for `collapse`. Ranks do
+    not notice a shift of all the observed latents, so those follow their mean.
     """
     seen, size = (
         ordering.starts[ordering.offsets[j + 1] - 1],
@@ -176,7 +177,12 @@ def refit(
     )
     design, slopes, change = np.zeros((size, seen)), np.zeros(size), np.zeros(size)
     _read_regression(ordering, latents, j, root, regression, manner, slopes, design)
-    information = np.zeros((size, size))
+    information, centres = np.zeros((size, size)), np.zeros(size)
+    for k in range(size):
+        predictor = design[k]
+        centres[k] = centre = dot(predictor, None) / seen
+        for i in range(seen):
+            predictor[i] -= centre
     gram(design, information)
     for k in range(size):
         change[k] = dot(design[k], cells.z) - dot(design[k], cells.mean)
@@ -188,6 +194,9 @@ def refit(
         change[k] = (1.0 - ECHO) * change[k] + np.sqrt(1.0 - ECHO * ECHO) * normal(latents.stream)
     solve_upper(information, change)
     _move_regression(ordering, latents, j, root, regression, manner, change, cells)
+    z, shift = cells.z, dot(centres, change)
+    for i in range(seen):
+        z[i] += shift
 
 
 @kernel
