@@ -30,7 +30,7 @@ MAX_ROW_BYTES = 2**21  # Arrow parses this much at a time, and a row must fit
 _COLUMNS_PER_BATCH = 200  # a wider table's batches are joined, as each piece of a column costs time
 _SNIFFED = 30_000  # characters; CleverCSV takes some 20 ms for them
 # Left to choose among all encodings, chardet takes a table with a few accents for Chinese.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252")
 _log = logging.getLogger("copula_lib")
 
 
@@ -38,7 +38,7 @@ def _encoding(start: bytes) -> str:
     found = chardet.detect(
         start, max_bytes=len(start) + 1, include_encodings=_ENCODINGS, no_match_encoding="utf-8"
     )
-    return found["encoding"] or "utf-8"
+    return "utf-8" if found["encoding"] in (None, "ascii") else found["encoding"]
 
 
 def _separator(text: str) -> str:

@@ -206,3 +206,8 @@ def test_dont_know_is_no_level_even_with_the_next_code(tmp_path):
     )
     with pytest.raises(ValueError, match="3 = Don't know"):
         cl.read_table(tmp_path / "d.sav")
+
+
+def test_a_late_accent_is_read_as_utf8(tmp_path):
+    (tmp_path / "late.csv").write_text("a,b\n" + "1,x\n" * 600_000 + "2,Genève\n", encoding="utf-8")
+    assert cl.read_table(tmp_path / "late.csv")["b"].iloc[-1] == "Genève"
