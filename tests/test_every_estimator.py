@@ -179,7 +179,6 @@ OPTIONS = {
         "draws": 100,
         "factors": 1,
         "sparse": True,
-        "covariates": ["x"],
         "prior_df": 40,
         "prior_scale": 0.5 + 0.5 * np.eye(3),
         "rhat": 1.0005,
@@ -195,14 +194,14 @@ OPTIONS = {
         "seed": 2,
     },
 }
-DATA_OR_TESTED_APART = {"x", "y", "given", "table", "order", "threads", "progress", "clusters"}
+DATA_OR_TESTED_APART = {"x", "y", "given", "table", "order", "threads", "progress"}
 
 
 @each_estimator
 def test_no_option_is_ignored(name):
-    assert set(inspect.signature(getattr(cl, name)).parameters) - DATA_OR_TESTED_APART == set(
-        OPTIONS[name]
-    )
+    adjusting = {"covariates", "clusters"} if name == "rank_likelihood" else set()  # tested apart
+    options = set(inspect.signature(getattr(cl, name)).parameters) - DATA_OR_TESTED_APART
+    assert options - adjusting == set(OPTIONS[name])
     table = table_with_gaps(1)
     for option, value in OPTIONS[name].items():
         value, needed = value if isinstance(value, tuple) else (value, {})
