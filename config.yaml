@@ -119,7 +119,7 @@ studies:
       - {n: 100, p: 30, rho: 0.6, structure: nested, outliers: 0, gaps: 0, mechanism: mcar}
       - {n: 100, p: 30, rho: 0, structure: equal, outliers: 0, gaps: 0, mechanism: mcar}
       - {n: 150, p: 56, rho: 0.5, structure: equal, outliers: 0, gaps: 0, mechanism: mcar}
-    replicates: 50
+    replicates: 40
     methods:
       - rank_likelihood
       - hoff

@@ -28,6 +28,15 @@ _ENOUGH_RANGE = 1 - 2 * OVERHANG  # a level that spans less is read further out 
 _PRINTED_POINTS = (7, 3, 2, 2, 2, 2)  # of each covariate, by their number
 
 
+def _summary(values: Floats, tails: tuple[float, float]) -> Floats:
+    """Each point's mean, lower and upper ends, and median."""
+    ordered = np.sort(values, axis=1)  # quicker than a quantile's partition
+    ranks = np.rint(np.array([*tails, 0.5]) * (values.shape[1] + 1) - 1)
+    return np.column_stack(
+        [values.mean(axis=1), ordered[:, ranks.clip(0, values.shape[1] - 1).astype(int)]]
+    )
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Curve(Result):
     """The posterior of a dependence curve, from `conditional_dependence`.
@@ -97,15 +106,14 @@ class Curve(Result):
         points = self.grid() if points is None else points
         status: Status = "ok" if self.ess >= FEW_DRAWS else "unconverged"
         names = [each.name for each in self.covariates]
-        rows = zip(
-            zip(*self._columns(points), strict=True),
-            self.predict(points, level).to_numpy().tolist(),
-            np.concatenate([each.std(axis=1) for each in self._blocks(self._positions(points))]),
-            strict=True,
+        tails, blocks = tail_probabilities(level), self._blocks(self._positions(points))
+        numbers = np.vstack(
+            [np.column_stack([_summary(each, tails), each.std(axis=1)]) for each in blocks]
         )
+        rows = zip(zip(*self._columns(points), strict=True), numbers.tolist(), strict=True)
         return [
             Quantity(point_estimand(self.measure, names, point), mean, sd, lower, upper, status)
-            for point, (mean, lower, upper), sd in rows
+            for point, (mean, lower, upper, _, sd) in rows
         ]
 
     def answers(self, estimands: Sequence[str]) -> dict[str, Quantity]:
@@ -313,10 +321,8 @@ class Curve(Result):
         )
         parts, worst = [], 0.0
         for values in self._blocks(positions):
-            ordered = np.sort(values, axis=1)  # quicker than a quantile's partition
-            ranks = np.rint(np.array([tails[0], 0.5, tails[1]]) * (values.shape[1] + 1) - 1)
-            lower, median, upper = ordered[:, ranks.clip(0, values.shape[1] - 1).astype(int)].T
-            parts.append(np.column_stack([values.mean(axis=1), lower, upper, median]))
+            parts.append(_summary(values, tails))
+            _, lower, upper, median = parts[-1].T
             if simultaneous:
                 reach = np.where(median < values.T, upper - median, median - lower)
                 worst = np.maximum(

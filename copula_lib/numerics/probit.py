@@ -3,34 +3,25 @@
 import numpy as np
 
 from copula_lib.numerics.arrays import Floats, Integers
-from copula_lib.numerics.jit import kernel
+from copula_lib.numerics.jit import kernel, step
 from copula_lib.numerics.linalg import add_multiple
 from copula_lib.numerics.normal import UNBOUNDED, above, interval
 from copula_lib.numerics.sums import dot
 
 
-@kernel
-def weighted_probit(
+@step
+def _add_up(
     design: Floats,
     offset: Floats,
     starts: Integers,
     pinned: Integers,
     parameters: Floats,
     case_weights: Floats | None,
-) -> tuple[float, Floats, Floats]:
-    """Log likelihood, gradient and observed information (lower triangle).
-
-    `design` has a row for each predictor and a column for each case; cases are sorted by level,
-    and level l begins at `starts[l]`. `parameters` holds the cuts, then the slopes. The latent of a
-    case in `pinned` lies exactly on its level's lower cut; the list is empty, or has one per cut.
-    `offset` is added to the linear predictor, or is empty. Without `case_weights`, the code for
-    them is not compiled.
-    """
-    predictors, n = design.shape
-    cuts = len(starts) - 2
-    gradient = np.zeros(cuts + predictors)
-    information = np.zeros((cuts + predictors, cuts + predictors))
-    room = np.zeros((6, n))
+    arrays: tuple[Floats, Floats, Floats],
+) -> float:
+    """The work of `weighted_probit`, in arrays of zeros."""
+    (predictors, n), cuts = design.shape, len(starts) - 2
+    gradient, information, room = arrays
     lower, upper, terms = room[0], room[1], room[2]
     at_lower, at_upper, linear = room[3], room[4], room[5]
     add_multiple(linear[: len(offset)], 1.0, offset)
@@ -40,7 +31,7 @@ def weighted_probit(
         floor = parameters[level - 1] if level else -UNBOUNDED
         ceiling = parameters[level] if level < cuts else UNBOUNDED
         if not floor < ceiling:
-            return -np.inf, gradient, information
+            return -np.inf
         for i in range(np.uint64(starts[level]), np.uint64(starts[level + 1])):
             lower[i], upper[i] = floor - linear[i], ceiling - linear[i]
     if cuts == 1:
@@ -65,7 +56,8 @@ def weighted_probit(
         lower[i] = 1.0
     plain_at_upper = at_upper  # a product of the two ratios takes the weight only once
     if case_weights is not None:
-        plain_at_upper = at_upper.copy()
+        plain_at_upper = room[6]
+        add_multiple(plain_at_upper, 1.0, at_upper)
         for row in range(5):  # all but the linear predictor
             for i in range(n):
                 room[row, i] *= case_weights[i]
@@ -89,7 +81,30 @@ def weighted_probit(
             linear[i] = (lower[i] + upper[i]) * predictor[i]
         for other in range(k + 1):
             information[cuts + k, cuts + other] = dot(linear, design[other])
-    return log_likelihood, gradient, information
+    return log_likelihood
+
+
+@kernel
+def weighted_probit(
+    design: Floats,
+    offset: Floats,
+    starts: Integers,
+    pinned: Integers,
+    parameters: Floats,
+    case_weights: Floats | None,
+) -> tuple[float, Floats, Floats]:
+    """Log likelihood, gradient and observed information (lower triangle).
+
+    `design` has a row for each predictor and a column for each case; cases are sorted by level,
+    and level l begins at `starts[l]`. `parameters` holds the cuts, then the slopes. The latent of a
+    case in `pinned` lies exactly on its level's lower cut; the list is empty, or has one per cut.
+    `offset` is added to the linear predictor, or is empty. Without `case_weights`, the code for
+    them is not compiled.
+    """
+    size, rows = len(parameters), 6 if case_weights is None else 7
+    arrays = np.zeros(size), np.zeros((size, size)), np.zeros((rows, design.shape[1]))
+    value = _add_up(design, offset, starts, pinned, parameters, case_weights, arrays)
+    return value, arrays[0], arrays[1]
 
 
 @kernel
