@@ -133,7 +133,8 @@ class Result(ABC):
         -------
         DataFrame
             A row for each quantity, with the columns `estimand`, `estimate`, `se`, `lower`,
-            `upper` and `status`. For a posterior, `estimate` and `se` are its mean and sd.
+            `upper` and `status`. For a posterior, `estimate` and `se` are its mean and sd,
+            but `CopulaFit` gives its median.
 
         Examples
         --------

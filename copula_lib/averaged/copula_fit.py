@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 MAX_TEST_SAMPLES, MAX_TEST_ROWS = 100_000, 50_000_000  # the second counts all samples' rows
 _BOUNDARY = 0.9998  # the quadrature ends at |tau| = 0.9999
+_CHECKED_ROWS = 100  # in fewer, the prior alone can part the fit from the sample
+_FEW_TIES = 0.1  # the largest level's share of the rows; ties then move Spearman's rho by about 1%
 _PRINTED_FAMILIES = 4
 _LEAST_PRINTED_WEIGHT = 0.005  # less would print as 0%
 
@@ -284,4 +286,16 @@ class CopulaFit(Result):
             lines.append("The estimate lies on the boundary of its range.")
         if self._wrong_sign:
             lines.append("The data's dependence has the other sign; allow other rotations.")
-        return lines
+        return lines + self._misfit_notes()
+
+    def _misfit_notes(self) -> list[str]:
+        """With few ties, the sample's Spearman's rho estimates the copula's under any family."""
+        largest = max(np.diff(levels.starts).max() for levels in self._rows.levels)
+        if self.status != "ok" or self.n < _CHECKED_ROWS or largest > _FEW_TIES * self.n:
+            return []
+        seen, (lower, upper) = np.corrcoef(self.ranks().T).item(1), self.interval(0.99, "spearman")
+        misfit = (
+            f"No candidate seems to fit: the sample's Spearman's rho, {seen:.3f}, lies outside the "
+            "99% interval. `dependence` assumes no family."
+        )
+        return [misfit] * (not lower <= seen <= upper)

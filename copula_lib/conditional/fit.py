@@ -156,7 +156,9 @@ def conditional_dependence(
         each covariate with an order.
     measure : {"kendall", "spearman"}
     method : {"gp", "betel", "spline"}
-        The smoother. If no covariate has an order there is nothing to smooth, and each level gets
+        A Gaussian process, which suits most data; exponentially tilted empirical likelihood, as a
+        check; or a spline, for a known shape or a sharp bend.
+        If no covariate has an order there is nothing to smooth, and each level gets
         the posterior of `dependence`, which is exponentially tilted for "betel".
     mean : {"linear", "zero", "quadratic"}
         The prior mean. Only the Gaussian process takes another than linear.
@@ -176,7 +178,8 @@ def conditional_dependence(
     References
     ----------
     Grazian, Dalla Valle and Liseo (2022), Approximate Bayesian conditional copulas, Computational
-    Statistics and Data Analysis 169.
+    Statistics and Data Analysis 169. The three methods follow Liseo's talk on it. Their steps are
+    this project's own, and may differ from the paper's.
 
     Examples
     --------

@@ -21,6 +21,7 @@ _ROWS_A_PARAMETER = 4  # with fewer, a Newton proposal is seldom taken
 # column's levels retain is under this, over the number of parameters.
 _RETAINED_TIMES_PARAMETERS = 0.7
 _FEW_SEEN = 0.5  # of a column's cells; with fewer, its gaps pin its regression
+_FEW_SEEN_OF_A_COVARIATE = 0.15  # likewise; the joint step for the effects copes with more
 _START_SPREAD = 3.0  # in posterior sds; R-hat can judge only chains that start apart
 _FIRST_SPREAD = 0.25  # of the clusters; anything but zero, from which they could not move
 _EXTRA_ROW_COST, _COLLAPSE_COST = 0.04, 1.5  # as shares of a plain scan
@@ -77,13 +78,13 @@ class Chain:
         """For each column: in the whole table, or in some direction of the covariates."""
         ordering, n = self.ordering, self.ordering.rows.shape[1]
         seen = ordering.starts[ordering.offsets[1:] - 1]
-        shares, background = seen / n, ordering.background
+        few, background = seen < _FEW_SEEN * n, ordering.background
         if self._movable[1]:
             whitened = np.linalg.solve(background.root, background.covariates)
             for j in np.flatnonzero(seen < n):
                 own = np.atleast_2d(np.cov(whitened[:, ordering.rows[j, : seen[j]]], ddof=0))
-                shares[j] = min(shares[j], seen[j] * np.linalg.eigvalsh(own)[0])
-        return shares < _FEW_SEEN
+                few[j] |= seen[j] * np.linalg.eigvalsh(own)[0] < _FEW_SEEN_OF_A_COVARIATE
+        return few
 
     @cached_property
     def _most_cuts(self) -> int:

@@ -7,7 +7,7 @@ LAPACK's results change with the processor and its threads, and a chain would th
 import numpy as np
 
 from copula_lib.numerics.arrays import Floats, Integers
-from copula_lib.numerics.jit import step, template
+from copula_lib.numerics.jit import formula, step, template
 from copula_lib.numerics.sums import dot, sums_of_products
 
 _one_by_three = sums_of_products([(0, 1), (0, 2), (0, 3)])
@@ -21,19 +21,25 @@ def add_multiple(target: Floats, factor: float, source: Floats) -> None:
         target[i] += factor * source[i]
 
 
+@formula
+def _chosen(which: Integers | None, k: int) -> int:
+    return k if which is None else which[k]
+
+
 @step
-def add_rows(target: Floats, factors: Floats, rows: Floats, which: Integers) -> None:
-    """target += the sum of factors[k] rows[which[k]], four rows to a pass where none is zero."""
+def add_rows(target: Floats, factors: Floats, rows: Floats, which: Integers | None) -> None:
+    """target += the sum of factors[k] rows[which[k]], or rows[k]; up to four rows to a pass."""
     k = 0
     while k < len(factors):
         if factors[k] == 0.0:
             k += 1
         elif k + 4 > len(factors) or factors[k + 1] == 0.0:
-            add_multiple(target, factors[k], rows[which[k]])
+            add_multiple(target, factors[k], rows[_chosen(which, k)])
             k += 1
         else:
             a, b, c, d = factors[k], factors[k + 1], factors[k + 2], factors[k + 3]
-            w, x, y, z = rows[which[k]], rows[which[k + 1]], rows[which[k + 2]], rows[which[k + 3]]
+            w, x = rows[_chosen(which, k)], rows[_chosen(which, k + 1)]
+            y, z = rows[_chosen(which, k + 2)], rows[_chosen(which, k + 3)]
             for i in range(len(target)):
                 target[i] += (a * w[i] + b * x[i]) + (c * y[i] + d * z[i])
             k += 4

@@ -172,3 +172,11 @@ def test_candidates_of_the_wrong_sign_end_on_their_boundary():
     x, y = cl.sample("gumbel", 200, tau=0.5, seed=3).T
     fits = [cl.fit_copula(x, sign * y, [{"name": "gumbel", "rotation": 0}]) for sign in (1, -1)]
     assert [fit.status for fit in fits] == ["ok", "boundary"] and "other sign" in repr(fits[1])
+
+
+def test_a_misfit_is_noted_and_a_true_family_is_not():
+    data = cl.dataset("blood_pressure")
+    assert "No candidate seems to fit" in repr(cl.fit_copula(data["bmi"], data["systolic"]))
+    for seed, family in enumerate(["normal", "clayton", "gumbel", "frank"] * 3):
+        fit = cl.fit_copula(*cl.sample(family, 500, tau=0.5, seed=seed).T)
+        assert "No candidate" not in " ".join(fit.notes())

@@ -20,7 +20,14 @@ from copula_lib.extended_rank.latents.state import (
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.elementary import log
 from copula_lib.numerics.jit import formula, kernel, step
-from copula_lib.numerics.linalg import add_multiple, cholesky, multiply, solve_lower, solve_upper
+from copula_lib.numerics.linalg import (
+    add_multiple,
+    add_rows,
+    cholesky,
+    multiply,
+    solve_lower,
+    solve_upper,
+)
 from copula_lib.numerics.slice import slice_step
 from copula_lib.numerics.stream import Stream, exponential, fill_normal, normal
 from copula_lib.numerics.sums import dot
@@ -55,12 +62,12 @@ def set_offset(
     """z - e, for each row of column j."""
     q, n = background.covariates.shape
     multiply(out, 0.0)
+    add_rows(out, column_of(latents, j)[n : n + q], background.covariates, None)
+    multiply(out, EFFECT_SD)
     if len(background.sizes):
         cluster_effects(background, latents, j, by_cluster)
         for i in range(n):
-            out[i] = by_cluster[background.cluster_of[i]]
-    for k in range(q):
-        add_multiple(out, EFFECT_SD * column_of(latents, j)[n + k], background.covariates[k])
+            out[i] += by_cluster[background.cluster_of[i]]
 
 
 @kernel

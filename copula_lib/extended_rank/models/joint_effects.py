@@ -22,10 +22,12 @@ from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.jit import formula, kernel, step
 from copula_lib.numerics.linalg import (
     add_multiple,
+    add_rows,
     cholesky,
     gram,
     solve_lower,
     solve_upper,
+    times_transposed,
 )
 from copula_lib.numerics.slice import slice_step
 from copula_lib.numerics.stream import normal
@@ -41,19 +43,20 @@ def _draw_coefficients(background: Background, latents: Latents, columns: Floats
     """B given z is normal about its ridge estimate, with covariance (X'X + t I)^-1 times V."""
     q, n = background.covariates.shape
     noise, change = np.zeros((q, len(columns))), np.zeros(q)
+    cross = np.empty(noise.shape)
+    times_transposed(background.covariates, columns, cross, False)
     for k in range(q):
         draw_row(law, latents.stream, noise[k])
     for j in range(len(columns)):
         column = columns[j]
         for k in range(q):
-            change[k] = dot(background.covariates[k], column) - column[n + k] / EFFECT_SD
+            change[k] = column[n + k] / EFFECT_SD - cross[k, j]
         solve_lower(background.root, change)
         for k in range(q):
             change[k] += noise[k, j]
         solve_upper(background.root, change)
-        for k in range(q):
-            add_multiple(column[:n], -change[k], background.covariates[k])
-            column[n + k] += change[k] / EFFECT_SD
+        add_rows(column[:n], change, background.covariates, None)  # e gains what B'x loses
+        add_multiple(column[n : n + q], -1.0 / EFFECT_SD, change)
 
 
 @kernel
