@@ -293,7 +293,10 @@ class CopulaFit(Result):
         largest = max(np.diff(levels.starts).max() for levels in self._rows.levels)
         if self.status != "ok" or self.n < _CHECKED_ROWS or largest > _FEW_TIES * self.n:
             return []
-        seen, (lower, upper) = np.corrcoef(self.ranks().T).item(1), self.interval(0.99, "spearman")
+        seen, (lower, upper) = (
+            np.ravel(np.corrcoef(self.ranks().T))[1],
+            self.interval(0.99, "spearman"),
+        )
         misfit = (
             f"No candidate seems to fit: the sample's Spearman's rho, {seen:.3f}, lies outside the "
             "99% interval. `dependence` assumes no family."
