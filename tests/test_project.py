@@ -88,6 +88,27 @@ def test_help_explains_each_public_name(module):
             assert re.search(rf"^[\w, *]*\b{parameter}\b[\w, *]*( :|$)", public.__doc__, re.M), name
 
 
+def table_rows(page):
+    lines = (ROOT / page).read_text(encoding="utf-8").splitlines()
+    return [line[2:-2].split(" | ") for line in lines if line.startswith("| ")]
+
+
+def test_the_readmes_ratios_are_those_of_the_speed_page():
+    claims = [row for row in table_rows("README.md") if len(row) == 3 and row[2][0].isdigit()]
+    assert claims
+    for work, peer, claimed in claims:
+        rows = (" ".join(row) for row in table_rows("docs/speed.md") if row[0].startswith(work))
+        ratios = [re.search(r"([\d.]+)x", row)[1] for row in rows if peer in row]
+        assert claimed == " to ".join(dict.fromkeys(end(ratios, key=float) for end in (min, max)))
+
+
+def test_the_readmes_coverage_is_that_of_the_published_study():
+    summary = cl.load_results(ROOT / "results/published/comparison").summary
+    coverage = summary.query("method == 'averaged' and measure == 'coverage'")["value"]
+    claim = f"at least {int(100 * coverage.min())}% in all {len(coverage)} cells"
+    assert claim in (ROOT / "README.md").read_text(encoding="utf-8")
+
+
 def test_compiled_code_imports_only_what_its_cache_is_keyed_on():
     for file in (ROOT / "copula_lib").glob("*/**/*.py"):
         if "numerics.jit import" not in file.read_text(encoding="utf-8"):
