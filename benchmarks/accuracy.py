@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.timing import verdict
 from copula_lib.studies.designs import conditional as design
 from copula_lib.studies.methods.curves import curve
 
@@ -45,7 +46,7 @@ def run(folder: Path, only: str) -> Iterator[list[str]]:
             np.mean(scores, axis=0),
             np.std(scores, axis=0)[0] / len(scores) ** 0.5,
         )
-        verdict = f"{limit}" + " **missed**" * bool(error > limit) if limit else ""
+        judged = verdict(f"{limit}", error <= limit) if limit else ""
         yield [
             name,
             f"{n:,}",
@@ -53,5 +54,5 @@ def run(folder: Path, only: str) -> Iterator[list[str]]:
             f"{len(scores):,}",
             f"{error:.3f} ({mcse:.3f})",
             f"{coverage:.1%}",
-            verdict,
+            judged,
         ]

@@ -15,6 +15,7 @@ from scipy import stats
 from scipy.special import ndtr, ndtri
 
 import copula_lib as cl
+from benchmarks.timing import verdict
 
 TARGET = 0.92
 MARGINS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
@@ -273,9 +274,7 @@ def run(folder: Path, only: str) -> Iterator[list[str]]:
             most_refused = max(most_refused, *refused)
             columns.append(
                 [
-                    f"{share:.1%}" + " **missed**" * bool(share < TARGET)
-                    if fair
-                    else f"({share:.1%})"
+                    verdict(f"{share:.1%}", share >= TARGET) if fair else f"({share:.1%})"
                     for share in np.min(shares, axis=0)
                 ]
             )

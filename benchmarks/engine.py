@@ -13,7 +13,7 @@ from typing import Any
 
 import yaml
 
-from benchmarks.timing import duration, process_cost, rounded
+from benchmarks.timing import duration, process_cost, rounded, verdict
 from copula_lib.workflow.project import new_project
 
 _FILES = {
@@ -85,8 +85,8 @@ def run(folder: Path, only: str) -> Iterator[list[str]]:
     ):
         few, more = (_study("means.py", {"n": 20}, function, k, 1) for k in (100, many + 100))
         each = (more - few) / many
-        verdict = duration(limit) + " **missed**" * (each > limit)
-        yield [f"One more replicate of a trivial {language} method", duration(each), "", verdict]
+        judged = verdict(duration(limit), each <= limit)
+        yield [f"One more replicate of a trivial {language} method", duration(each), "", judged]
     if subprocess.run(["Rscript", "-e", "library(SimDesign)"], capture_output=True).returncode:
         yield ["Studies in R", "", "skipped: SimDesign is not installed", ""]
         return
@@ -98,5 +98,5 @@ def run(folder: Path, only: str) -> Iterator[list[str]]:
             f"{name}, 10,000 replicates, {cores} core{'s' * (cores > 1)}",
             duration(ours),
             f"SimDesign {duration(theirs)}: {rounded(theirs / ours)}x",
-            "2x" + " **missed**" * (theirs < 2 * ours),
+            verdict("2x", theirs >= 2 * ours),
         ]

@@ -17,7 +17,7 @@ import pandas as pd
 from scipy.special import ndtr
 
 import copula_lib as cl
-from benchmarks.timing import curve_sample, duration, median_seconds, rounded
+from benchmarks.timing import curve_sample, duration, median_seconds, rounded, verdict
 from copula_lib.numerics.diagnostics import diagnose
 
 _LONG_SECONDS = 0.5
@@ -292,12 +292,12 @@ def run(folder: Path, only: str) -> Iterator[list[str]]:
                 f"{name}: the answers differ by {outcome.gap:.3g}, so no times are compared"
             )
         ratio = outcome.theirs / outcome.ours
-        verdict = f"{target:,}x" + " **missed**" * bool(ratio < target)
+        judged = verdict(f"{target:,}x", ratio >= target)
         yield [
             name,
             outcome.peer,
             duration(outcome.theirs),
             duration(outcome.ours),
             f"{rounded(ratio)}x{outcome.remark}",
-            verdict,
+            judged,
         ]

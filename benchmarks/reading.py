@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.release import ROOT, released_source
-from benchmarks.timing import mixed_table, process_cost
+from benchmarks.timing import mixed_table, process_cost, verdict
 from copula_lib.ranks.table import MAX_CELLS
 
 REPEATS = 3  # the least of three times leaves out other work on the machine
@@ -47,9 +47,9 @@ def _cost(source: Path, path: Path) -> tuple[float, float, float]:
 
 def _row(name: str, ours: float, other: float, what: str, unit: str, limit: float) -> list[str]:
     ratio, digits = ours / other, 2 if unit == "s" else 0
-    verdict = f"{limit}" + " **missed**" * (ratio > limit)
+    judged = verdict(f"{limit}", ratio <= limit)
     ours_text, other_text = (f"{each:,.{digits}f} {unit}" for each in (ours, other))
-    return [name, ours_text, f"{other_text} ({what})", f"{ratio:.2f}", verdict]
+    return [name, ours_text, f"{other_text} ({what})", f"{ratio:.2f}", judged]
 
 
 def run(folder: Path, only: str) -> Iterator[list[str]]:

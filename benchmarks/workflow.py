@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.timing import duration, process_cost
+from benchmarks.timing import duration, process_cost, verdict
 
 _ROOT = Path(__file__).resolve().parents[1]
 
@@ -31,8 +31,8 @@ def run(folder: Path, only: str) -> Iterator[list[str]]:
             ]
             command = [sys.executable, "-m", "snakemake", *arguments, *options]
             seconds, megabytes, _ = process_cost(command, cwd=scratch)
-            verdict = duration(limit) + " **missed**" * (seconds > limit) if limit else ""
-            return [name, duration(seconds), verdict, f"{megabytes:.0f} MB"]
+            judged = verdict(duration(limit), seconds <= limit) if limit else ""
+            return [name, duration(seconds), judged, f"{megabytes:.0f} MB"]
 
         large = {
             "replicates": 10_000,
