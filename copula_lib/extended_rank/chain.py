@@ -11,6 +11,7 @@ from scipy.special import ndtri
 from copula_lib.extended_rank.latents.effects import offsets
 from copula_lib.extended_rank.latents.state import Latents, Manner, Ordering
 from copula_lib.extended_rank.models.base import Model
+from copula_lib.extended_rank.nests import Nest, find_nests
 from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.stream import new_stream
 
@@ -25,6 +26,7 @@ _FEW_SEEN_OF_A_COVARIATE = 0.15  # likewise; the joint step for the effects cope
 _START_SPREAD = 3.0  # in posterior sds; R-hat can judge only chains that start apart
 _FIRST_SPREAD = 0.25  # of the clusters; anything but zero, from which they could not move
 _EXTRA_ROW_COST, _COLLAPSE_COST = 0.04, 1.5  # as shares of a plain scan
+_NEST_COST = 0.8  # in a column's plain steps, times the square of the nest's length
 _ROWS_A_COLUMN = 10  # the discount leaves this many, so that the first matrix is far from singular
 
 
@@ -98,6 +100,10 @@ class Chain:
         whole = model.collapses and model.predictors + q < self._most_parameters
         return model.predictors if whole else model.factors, q
 
+    @cached_property
+    def nests(self) -> list[Nest]:
+        return find_nests(self.ordering) if self.moves and self.model.takes_nests else []
+
     @property
     def residuals(self) -> Floats:
         """(p, n): the columns' latents, less the effects of covariates and clusters."""
@@ -119,6 +125,7 @@ class Chain:
     def scan_seconds(self) -> float:
         extra = self.ordering.background.extra_rows(self.model.p)
         more = _EXTRA_ROW_COST * extra + _COLLAPSE_COST * (self.latents.collapsed > 0).mean()
+        more += _NEST_COST * sum(len(nest.columns) ** 2 for nest in self.nests) / self.model.p
         return self.model.scan_seconds(self.ordering.rows.shape[1]) * (1 + more)
 
     def copy(self, rng: np.random.Generator) -> "Chain":
@@ -140,7 +147,11 @@ class Chain:
     def settle(self) -> None:
         """After climbing, keep the collapsed move for the columns where it pays."""
         collapsed, parameters = self.latents.collapsed, self.ordering.cuts + sum(self._movable)
-        collapsed[(collapsed * parameters > _RETAINED_TIMES_PARAMETERS) & ~self._mostly_gaps] = 0.0
+        wanted = (collapsed * parameters <= _RETAINED_TIMES_PARAMETERS) | self._mostly_gaps
+        # A nest's own move leaves out its regression on the rest, which the nest pins.
+        for nest in self.nests:
+            wanted[nest.columns] = len(nest.columns) < self.model.p + self._movable[1]
+        collapsed[~wanted] = 0.0
 
     def draw(self, draws: int, thin: int = 1) -> Floats:
         """(draws, width), one after every `thin` scans."""
@@ -151,5 +162,11 @@ class Chain:
     ) -> Floats:
         out = np.empty((draws, self.width))
         manner = Manner(self.moves, climbing, weight, *self._movable, self._most_cuts)
-        self.model.scan(self.ordering, self.latents, self.parameters, manner, thin, out)
+        state = self.ordering, self.latents, self.parameters
+        if climbing or not self.nests:
+            self.model.scan(*state, manner, thin, out)
+            return out
+        for draw in np.repeat(np.arange(draws), thin):
+            self.model.move_nests(*state, self.nests)
+            self.model.scan(*state, manner, 1, out[draw : draw + 1])
         return out

@@ -8,6 +8,7 @@ import numpy as np
 
 from copula_lib.extended_rank.correlations import Correlations, PairDraws
 from copula_lib.extended_rank.latents.state import Latents, Manner, Ordering
+from copula_lib.extended_rank.nests import Nest
 from copula_lib.numerics.arrays import Floats
 
 
@@ -20,6 +21,7 @@ class Model(ABC):
     name: ClassVar[str]
     collapses: ClassVar[bool] = True  # whether it can take a change in one column's regression
     has_modes: ClassVar[bool] = False  # whether chains can settle on different answers for good
+    takes_nests: ClassVar[bool] = False  # whether it can take any change in a block of V
     stored_as: ClassVar[type] = float
 
     @property
@@ -50,6 +52,12 @@ class Model(ABC):
         size = self.factors + self.p
         root = np.linalg.cholesky(parameters.precision + np.diag(np.arange(size) < self.factors))
         return np.linalg.solve(root.T, rng.standard_normal((size, count)))
+
+    def move_nests(
+        self, ordering: Ordering, latents: Latents, parameters: Any, nests: list[Nest]
+    ) -> None:
+        """The steps for nested columns, in a model that `takes_nests`."""
+        raise NotImplementedError
 
     @property
     @abstractmethod

@@ -10,7 +10,7 @@ import numpy as np
 
 from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.elementary import log
-from copula_lib.numerics.jit import kernel, step
+from copula_lib.numerics.jit import formula, kernel, step
 from copula_lib.numerics.linalg import (
     add_multiple,
     add_outer,
@@ -36,6 +36,14 @@ class Graph(NamedTuple):
     neighbours: Integers
     first: Floats  # two vectors, for intermediate results
     second: Floats
+
+
+class Pair(NamedTuple):
+    """The covariance of columns i and j."""
+
+    variance: float  # of i
+    slope: float  # of j on i
+    residual: float  # the variance of j given i
 
 
 @kernel
@@ -151,38 +159,55 @@ def _draw_column(
 
 
 @step
+def read_pair(i: int, j: int, graph: Graph) -> Pair:
+    """It leaves every column's slopes on i, and on j's residual, in `first` and `second`."""
+    covariance, lead, rest = graph.covariance, graph.first, graph.second
+    variance = covariance[i, i]
+    slope = covariance[i, j] / variance
+    residual = covariance[j, j] - slope * covariance[i, j]
+    for k in range(len(lead)):
+        lead[k] = covariance[i, k] / variance
+        rest[k] = (covariance[j, k] - slope * covariance[i, k]) / residual
+    return Pair(variance, slope, residual)
+
+
+@formula
+def entry_after(entry: float, old: Pair, new: Pair) -> float:
+    """The edge's entry of K, once the pair's covariance has changed."""
+    return entry + old.slope / old.residual - new.slope / new.residual
+
+
+@step
+def write_pair(i: int, j: int, old: Pair, new: Pair, precision: Floats, graph: Graph) -> None:
+    """After `read_pair`. The other columns keep their regression on the pair, and K its zeros."""
+    covariance, lead, rest = graph.covariance, graph.first, graph.second
+    precision[i, j] = precision[j, i] = entry_after(precision[i, j], old, new)
+    precision[j, j] += 1.0 / new.residual - 1.0 / old.residual
+    precision[i, i] += 1.0 / new.variance - 1.0 / old.variance
+    precision[i, i] += new.slope * new.slope / new.residual - old.slope * old.slope / old.residual
+    add_outer(covariance, -old.variance, lead)
+    add_outer(covariance, new.residual - old.residual, rest)
+    add_multiple(lead, new.slope - old.slope, rest)
+    add_outer(covariance, new.variance, lead)
+
+
+@step
 def _draw_edge(
     i: int, j: int, precision: Floats, scatter: Floats, rows: float, stream: Stream, graph: Graph
 ) -> None:
     """Redraw the 2 x 2 block of an edge, which a column at a time crawls if the edge is strong.
 
-    The block's Schur complement is Wishart(n + 3, (S + I)^-1) but for the slab, which enters by
-    Metropolis. Its inverse is the pair's covariance: a variance, a slope and a residual variance.
+    The block's Schur complement, whose inverse is the pair's covariance, is
+    Wishart(n + 3, (S + I)^-1) but for the slab, which enters by Metropolis.
     """
-    covariance, lead, rest = graph.covariance, graph.first, graph.second
-    variance = covariance[i, i]
-    slope = covariance[i, j] / variance
-    residual = covariance[j, j] - slope * covariance[i, j]
-    square = scatter[i, i] + 1.0
+    old, square = read_pair(i, j, graph), scatter[i, i] + 1.0
     fitted = scatter[i, j] / square
-    new_variance = square / chi_square(stream, rows + 2.0)
-    new_residual = (scatter[j, j] + 1.0 - fitted * scatter[i, j]) / chi_square(stream, rows + 3.0)
-    new_slope = fitted + np.sqrt(new_residual / square) * normal(stream)
-    entry = precision[i, j] + slope / residual - new_slope / new_residual
-    if not 0.5 * (entry * entry - precision[i, j] ** 2) / SLAB < exponential(stream):
-        return
-    precision[i, j] = precision[j, i] = entry
-    precision[j, j] += 1.0 / new_residual - 1.0 / residual
-    precision[i, i] += 1.0 / new_variance - 1.0 / variance
-    precision[i, i] += new_slope * new_slope / new_residual - slope * slope / residual
-    # The other columns keep their regression on the pair.
-    for k in range(len(lead)):
-        lead[k] = covariance[i, k] / variance
-        rest[k] = (covariance[j, k] - slope * covariance[i, k]) / residual
-    add_outer(covariance, -variance, lead)
-    add_outer(covariance, new_residual - residual, rest)
-    add_multiple(lead, new_slope - slope, rest)
-    add_outer(covariance, new_variance, lead)
+    variance = square / chi_square(stream, rows + 2.0)
+    residual = (scatter[j, j] + 1.0 - fitted * scatter[i, j]) / chi_square(stream, rows + 3.0)
+    new = Pair(variance, fitted + np.sqrt(residual / square) * normal(stream), residual)
+    entry = entry_after(precision[i, j], old, new)
+    if 0.5 * (entry * entry - precision[i, j] ** 2) / SLAB < exponential(stream):
+        write_pair(i, j, old, new, precision, graph)
 
 
 @kernel

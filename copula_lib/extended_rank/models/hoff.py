@@ -11,6 +11,7 @@ from copula_lib.extended_rank.latents.state import ECHO, Latents, Manner, Orderi
 from copula_lib.extended_rank.models.base import Model
 from copula_lib.extended_rank.models.joint_effects import record, update_effects
 from copula_lib.extended_rank.models.law import full_law, set_from_precision
+from copula_lib.extended_rank.models.nested import move_nest
 from copula_lib.extended_rank.models.wishart import (
     draw_precision,
     factorise,
@@ -19,6 +20,7 @@ from copula_lib.extended_rank.models.wishart import (
     update_given_others,
     whiten,
 )
+from copula_lib.extended_rank.nests import Nest
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.jit import kernel
 from copula_lib.numerics.linalg import gram
@@ -73,6 +75,7 @@ class HoffModel(Model):
     scale: Floats
 
     name = "hoff"
+    takes_nests = True
 
     @classmethod
     def of(cls, p: int, df: float | None = None, centre: Any = None) -> "HoffModel":
@@ -94,6 +97,12 @@ class HoffModel(Model):
     @property
     def label(self) -> str:
         return "Hoff's prior"
+
+    def move_nests(
+        self, ordering: Ordering, latents: Latents, parameters: HoffParameters, nests: list[Nest]
+    ) -> None:
+        for nest in nests:
+            move_nest(ordering, latents, parameters.precision, self.df, self.scale, nest)
 
     def start(self, columns: Floats) -> HoffParameters:
         return HoffParameters(np.eye(self.p))

@@ -16,6 +16,7 @@ from copula_lib.extended_rank.latents.column import new_workspace
 from copula_lib.extended_rank.latents.gaps import new_gaps, redraw_pinned_gaps
 from copula_lib.extended_rank.latents.state import ECHO, Latents, Manner, Ordering, new_regression
 from copula_lib.extended_rank.models.base import Model
+from copula_lib.extended_rank.models.centre import move_edge
 from copula_lib.extended_rank.models.graph import (
     Graph,
     new_graph,
@@ -25,6 +26,8 @@ from copula_lib.extended_rank.models.graph import (
 )
 from copula_lib.extended_rank.models.joint_effects import record, update_effects
 from copula_lib.extended_rank.models.law import full_law, set_from_precision
+from copula_lib.extended_rank.models.nested import move_nest
+from copula_lib.extended_rank.models.resplit import resplit
 from copula_lib.extended_rank.models.scores import (
     Scores,
     draw_scores,
@@ -43,6 +46,7 @@ from copula_lib.extended_rank.models.wishart import (
     update_given_others,
     whiten,
 )
+from copula_lib.extended_rank.nests import Nest
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.jit import formula, kernel, step
 from copula_lib.numerics.linalg import (
@@ -62,6 +66,8 @@ from copula_lib.numerics.sums import dot
 _MOST_DF = 3000.0  # beyond p - 1; there W is all but its centre
 _COLUMNS_A_FACTOR, _MOST_FACTORS = 4, 12  # W takes whatever more there is
 _DF_STEPS = (0.1, 3.0)  # of log(df - p + 1), whose posterior may be as narrow or as wide as these
+# A large df ties a nest to the centre, so the two then take more turns between scans.
+_DF_A_ROUND, _MOST_ROUNDS = 15, 8
 _RIDGE = 1e-9  # with more columns than rows, the centre's scatter is singular
 
 
@@ -276,9 +282,25 @@ def _scan(
         record(ordering.background, latents, law, draw)
 
 
+@kernel
+def _move_prior(parameters: LearntParameters, nest: Nest, stream: Stream) -> Floats:
+    """Move what is learnt, keeping the columns' covariance. Returns the new scale of W."""
+    precision, centre, tightness, df = parameters
+    graph, scale = new_graph(len(centre)), np.zeros(precision.shape)
+    set_covariance(centre, graph)
+    for i in nest.columns:
+        for j in range(len(centre)):
+            if j != i and centre[i, j] != 0.0:
+                move_edge(i, j, centre, precision, df[0], stream, graph)
+    _set_scale(tightness, df[0], graph.covariance, scale)
+    resplit(precision, tightness, df[0], scale, stream)
+    return df[0] * graph.covariance
+
+
 @dataclass(frozen=True)
 class LearntModel(Model):
     name = "learnt"
+    takes_nests = True
 
     @property
     def label(self) -> str:
@@ -293,6 +315,14 @@ class LearntModel(Model):
         """Only many pairs can show that W lies near its centre, so df's range grows with them."""
         most = min(1 + self.p * (self.p - 1), _MOST_DF)
         return Hyperprior(math.log(most), -math.log(self.p))
+
+    def move_nests(
+        self, ordering: Ordering, latents: Latents, parameters: LearntParameters, nests: list[Nest]
+    ) -> None:
+        (df,) = parameters.df
+        for nest in nests * int(np.clip(df / _DF_A_ROUND, 1, _MOST_ROUNDS)):
+            scale = _move_prior(parameters, nest, latents.stream)
+            move_nest(ordering, latents, parameters.precision, df, scale, nest)
 
     def start(self, columns: Floats) -> LearntParameters:
         residuals = np.vstack([-principal_loadings(columns, self.factors), np.eye(self.p)])

@@ -1,0 +1,125 @@
+"""The moves for nested columns. They must leave the joint law of parameters and latents alone."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import copula_lib as cl
+from copula_lib.extended_rank.latents.state import Background, Latents, Ordering
+from copula_lib.extended_rank.models.hoff import HoffModel, HoffParameters
+from copula_lib.extended_rank.models.learnt import LearntModel, LearntParameters
+from copula_lib.extended_rank.nests import Nest, find_nests
+from copula_lib.numerics.diagnostics import mean_size
+from copula_lib.numerics.stream import new_stream
+from copula_lib.ranks.levels import sort_levels
+from tests.extended_rank.chains import start
+from tests.extended_rank.priors import learnt_parts
+
+Z = np.random.default_rng(1).standard_normal((3, 600))
+SCALE = np.array([[1, 0.6, -0.5, 0.2], [0.6, 2, -0.9, 0], [-0.5, -0.9, 1, 0.1], [0.2, 0, 0.1, 1]])
+
+
+def ordering_of(columns, background=None):
+    return Ordering.of([sort_levels(np.asarray(each, float)) for each in columns], background)
+
+
+@pytest.mark.parametrize(
+    ("columns", "nests"),
+    [
+        ([Z[0] > 1, Z[1], Z[0] > -0.5, Z[0] < 0.3], [{2: 1, 3: -1, 0: 1}]),
+        ([Z[0].clip(0.8), Z[0] > 0], [{1: 1, 0: 1}]),  # an amount, and "ever"
+        ([Z[0] > 0, Z[1] > 0, Z[0] > 1, Z[1] > 0.5], [{0: 1, 2: 1}, {1: 1, 3: 1}]),
+        ([np.where(Z[1] > 1, np.nan, Z[0] > 0), Z[0] > 0.5], [{0: 1, 1: 1}]),
+        ([Z[0] > 0, Z[0] + 0.3 * Z[1] > 0.3], []),  # some rows break the rule
+        ([Z[0] > 2, Z[0] < -2], []),  # independent events might never meet either
+        ([np.where(Z[1] > 0, np.nan, Z[0] > 0), np.where(Z[1] < 0, np.nan, Z[2] > 0)], []),
+    ],
+)
+def test_nests_are_found_in_order_whichever_way_levels_run(columns, nests):
+    found = [list(zip(*nest, strict=True)) for nest in find_nests(ordering_of(columns))]
+    assert len(found) == len(nests)
+    for nest in nests:
+        assert list(nest.items()) in found or [(j, -s) for j, s in nest.items()][::-1] in found
+
+
+def prior_state(model, rng):
+    """Parameters, and the covariance that they give."""
+    if model.name == "hoff":
+        covariance = stats.invwishart.rvs(model.df, model.scale, random_state=rng)
+        return HoffParameters(np.linalg.inv(covariance)), covariance
+    df, sizes, centre, residual, loadings = learnt_parts(model, rng)
+    both = np.hstack([-loadings, np.eye(model.p)])
+    precision = both.T @ np.linalg.solve(residual, both)
+    state = LearntParameters(precision, centre, sizes**-2.0, np.array([df]))
+    return state, loadings @ loadings.T + residual
+
+
+def features(model, parameters, latents):
+    size, p = len(parameters.precision), model.p
+    joint = parameters.precision + np.diag(np.arange(size) < model.factors)
+    covariance = np.linalg.inv(joint)[-p:, -p:]
+    sds, root = np.sqrt(covariance.diagonal()), np.linalg.cholesky(covariance)
+    noise = np.linalg.solve(root, latents.variables[-p:])
+    found = [*(covariance / np.outer(sds, sds))[:3].ravel() ** 2, *np.log(sds)]
+    found += [*np.log(root.diagonal() / sds), *(noise @ noise.T).ravel(), *noise[:, -1] ** 2]
+    if model.factors:
+        own = np.sqrt(parameters.centre.diagonal())
+        found += [*np.log(parameters.tightness), *np.log(parameters.precision.diagonal())]
+        found += [*(parameters.centre / np.outer(own, own))[0] ** 2, *np.log(own)]
+    return np.round(found, 9)
+
+
+@pytest.mark.parametrize(
+    ("model", "covariates"),
+    [
+        (HoffModel.of(4, 5, SCALE), 0),
+        (HoffModel.of(3), 2),
+        (LearntModel(4), 0),
+        (LearntModel(8), 1),
+    ],
+)
+@pytest.mark.slow
+def test_a_draw_from_the_model_stays_one(model, covariates):
+    """Geweke's (2004) test: no feature may drift, from a start that is exact."""
+    rng, n, p, changes = np.random.default_rng(1), 7, model.p, []
+    nests = [Nest(np.array([2, 0, 1]), np.array([-1.0, 1, 1]))]
+    levels = [[0, 0, 0, 1, 1, 1, 1], [0, 0, 0, 0, 1, 2, 2], [0, 0, 0, 0, 0, 1, 1]] + [range(n)] * 5
+    for _ in range(3000):
+        parameters, covariance = prior_state(model, rng)
+        background = Background.of(rng.normal(0, 0.3, (covariates, n)), np.empty(0, int))
+        drawn = np.linalg.cholesky(covariance) @ rng.standard_normal((p, n + covariates))
+
+        def ranks(drawn=drawn, background=background):
+            z = drawn[:, :n] + 2 * drawn[:, n:] @ background.covariates
+            return np.take_along_axis(np.array(levels[:p], float), z.argsort().argsort(), 1)
+
+        ordering = ordering_of(table := ranks(), background)
+        latents = Latents.blank(ordering, model.factors, new_stream(rng))
+        latents.variables[-p:] = drawn
+        before = features(model, parameters, latents)
+        for _ in range(4):
+            model.move_nests(ordering, latents, parameters, nests)
+        assert np.array_equal(ranks(latents.variables[-p:]), table)
+        changes.append(features(model, parameters, latents) - before)
+    changes = np.array(changes)
+    assert changes[:, 1].std() > 0.01
+    assert (abs(changes.mean(axis=0)) <= 3.7 * changes.std(axis=0) / len(changes) ** 0.5).all()
+
+
+@pytest.mark.parametrize("model", [HoffModel.of(3), LearntModel(3)], ids=lambda each: each.name)
+def test_the_moves_keep_the_posterior_and_mix_far_better(model):
+    table = np.c_[Z[0] > -0.4, np.where(Z[2] > 1.3, np.nan, Z[0].clip(0.7)), Z[0] + Z[1]][:300]
+    quick, plain = (start(table, model, np.random.default_rng(k)) for k in (1, 2))
+    plain.nests = []
+    draws = [np.arctanh(each.draw(4000, thin)).T for each, thin in ((quick, 1), (plain, 8))]
+    sizes = [mean_size(each[:, None]) for each in draws]
+    error = draws[1].std(axis=1) * np.sqrt(1 / sizes[0] + 1 / sizes[1])
+    assert (abs(draws[0].mean(axis=1) - draws[1].mean(axis=1)) < 4 * error).all()
+    assert sizes[0][0] > 2 * sizes[1][0] / 8
+
+
+@pytest.mark.parametrize("prior", [{}, {"prior_df": 5}])
+def test_nested_binaries_converge(prior):
+    table = np.random.default_rng(1).standard_normal((2000, 1)) > [-0.5, 0.3, 1]
+    fit = cl.rank_likelihood(table, seed=1, max_scans=4000, **prior)
+    assert fit.converged and fit.matrix.to_numpy().min() > 0.95
