@@ -102,15 +102,15 @@ def fit(
     encoding: shared.Encoding = None,
 ) -> None:
     """Estimate the correlations among a table's columns."""
-    from copula_lib.cli import fitting, terminal
+    from copula_lib.cli import fitting, input_table, terminal
 
     usual = "loadings" if factors else "edges" if sparse else "correlation"
     shown = show or ("partial_correlation" if given else usual)
     refuse_unused(context, method, shown)
     options = shared.model_options(context.params) | {"chains": chains, "draws": draws}
     output = terminal.Output(form, out, force, file)
-    table = terminal.read(file, listed(columns) or None, context.params)
-    roles = terminal.roles_in(table, context.params)
+    table = input_table.read(file, listed(columns) or None, context.params)
+    roles = input_table.roles_in(table, context.params)
     if method == "mixed":
         types = {"ordinal": listed(ordinal), "continuous": listed(continuous)}
         fitting.fit_mixed(table, shown, level, output, margins, types, roles)
@@ -148,7 +148,7 @@ def copula(
     encoding: shared.Encoding = None,
 ) -> None:
     """Fit a copula to one pair of columns or to all, averaging over families."""
-    from copula_lib.cli import analyses, terminal
+    from copula_lib.cli import analyses, input_table, terminal
 
     pair = [name for name in (x, y) if name is not None]
     if len(pair) == 1 or (pair and (columns or exclude)):
@@ -156,7 +156,7 @@ def copula(
     if test and show == "families" and out is None:
         raise ValueError("--test needs --show measures, or --out")
     output = terminal.Output(form, out, force, file)
-    table = terminal.read(file, pair or listed(columns) or None, context.params)
+    table = input_table.read(file, pair or listed(columns) or None, context.params)
     analyses.copula(table, listed(families) or None, show, level, output, test, seed)
 
 
@@ -194,15 +194,15 @@ def conditional(
     encoding: shared.Encoding = None,
 ) -> None:
     """Estimate how the dependence of two columns changes with others."""
-    from copula_lib.cli import analyses, terminal
+    from copula_lib.cli import analyses, input_table, terminal
 
     if at and len(listed(given)) > 1:
         raise ValueError("--at needs a single covariate")
     if not {*map(str.casefold, listed(unordered))} <= {*map(str.casefold, listed(given))}:
         raise ValueError("--unordered takes columns that are among those --given")
     output = terminal.Output(form, out, force, file)
-    table = terminal.read(file, [x, y, *listed(given)], context.params, listed(given))
-    points = terminal.points_of(table.iloc[:, 2], listed(at), date_order)
+    table = input_table.read(file, [x, y, *listed(given)], context.params, listed(given))
+    points = input_table.points_of(table.iloc[:, 2], listed(at), date_order)
     analyses.conditional(
         table, points, level, output, seed, measure=measure, method=method, shape=shape
     )
@@ -236,13 +236,13 @@ def impute(
     encoding: shared.Encoding = None,
 ) -> None:
     """Fill a table's gaps several times over. Columns left out are copied as they stand."""
-    from copula_lib.cli import imputations, terminal
+    from copula_lib.cli import imputations, input_table, terminal
 
     options = shared.model_options(context.params)
     output = terminal.Output(form, out, force, file)
-    table, whole = terminal.read_with_copy(file, listed(columns) or None, context.params)
-    options |= terminal.roles_in(table, context.params)
-    imputations.impute(table, whole, m, output, seed, **options)
+    read = input_table.read_with_copy(file, listed(columns) or None, context.params)
+    options |= input_table.roles_in(read.table, context.params)
+    imputations.impute(read, m, output, seed, **options)
 
 
 @app.command()

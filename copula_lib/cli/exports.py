@@ -8,6 +8,8 @@ import pandas as pd
 from copula_lib.cli.terminal import Output, note
 from copula_lib.tables.writing import write_csv, write_latex
 
+POSTERIOR = "posterior.zip"
+
 
 def file_names(tables: Iterable[str], figures: Iterable[str]) -> list[str]:
     names = [f"{name}.{suffix}" for name in tables for suffix in ("csv", "tex")]

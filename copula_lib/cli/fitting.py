@@ -6,22 +6,17 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 import copula_lib as cl
-from copula_lib.cli.exports import file_names, write_files
+from copula_lib.cli.exports import POSTERIOR, file_names, write_files
 from copula_lib.cli.terminal import Output, chosen_seed, note
 from copula_lib.numerics.checks import tail_probabilities
 from copula_lib.tables.assembly import find_column
 
-_OF_ROLE = {"covariates": "effects", "clusters": "intraclass_correlation"}
-_OF_SOME_MODELS = (
-    *("edges", "loadings", "uniquenesses", "scores", "scree", "matrix", "pairs", "graph"),
-    *(
-        "correlation",
-        "regression",
-        "partial_correlation",
-        "intervals",
-        "traces",
-        *_OF_ROLE.values(),
-    ),
+_TABLE_OF_ROLE = {"covariates": "effects", "clusters": "intraclass_correlation"}
+# What only some fits write to --out, so that a file of this name may be left from another.
+_OF_SOME_FITS = (
+    *("correlation", "regression", "partial_correlation", "graph", "intervals", "traces"),
+    *("edges", "loadings", "uniquenesses", "scores", "scree", "matrix", "pairs"),
+    *_TABLE_OF_ROLE.values(),
 )
 
 
@@ -36,17 +31,15 @@ class Asked(NamedTuple):
 
 def _claim(output: Output, names: Sequence[str]) -> None:
     output.claim(names)
-    others = [*file_names(_OF_SOME_MODELS, _OF_SOME_MODELS), "posterior.zip"]
+    others = [*file_names(_OF_SOME_FITS, _OF_SOME_FITS), POSTERIOR]
     output.note_strays(name for name in others if name not in names)
 
 
 def fitted_posterior(table: pd.DataFrame, seed: int, **options: Any) -> Any:
     posterior = cl.rank_likelihood(table, seed=seed, **options)
     _, chains, draws = posterior.draws.shape
-    complete, state = (
-        posterior.data.notna().all(axis=1).sum(),
-        "converged" if posterior.converged else "NOT converged",
-    )
+    complete = posterior.data.notna().all(axis=1).sum()
+    state = "converged" if posterior.converged else "NOT converged"
     note(
         f"Used all {len(table):,} rows, of which {complete:,} are complete. "
         f"Model: {posterior.model.label}. {chains} chains of {draws:,} draws: {state}."
@@ -77,13 +70,13 @@ def fit_rank(
     tail_probabilities(level)
     check_rate(rate)
     given = [find_column(name, table) for name in given]
-    p = table.shape[1] - sum(len(options.get(role, ())) for role in _OF_ROLE)
+    p = table.shape[1] - sum(len(options.get(role, ())) for role in _TABLE_OF_ROLE)
     if show in ("graph", *cl.RankPosterior.summaries):
         check_summary(p * (p - 1) // (1 if show == "regression" else 2))
     names, figures = _rank_outputs(p, options["factors"], options["sparse"])
-    names += [name for role, name in _OF_ROLE.items() if role in options]
+    names += [name for role, name in _TABLE_OF_ROLE.items() if role in options]
     written = [*names, *["tidy"] * ("correlation" in names)]
-    _claim(output, [*file_names([*written, "graph"], figures), "posterior.zip"])
+    _claim(output, [*file_names([*written, "graph"], figures), POSTERIOR])
     posterior = fitted_posterior(table, chosen_seed(seed), **options)
 
     def table_of(name: str) -> pd.DataFrame:
@@ -92,11 +85,11 @@ def fit_rank(
         return posterior.tidy(level) if name == "tidy" else posterior.table(name, level)
 
     tables = {}
-    if "graph" in (show, *figures * bool(output.folder)):
+    if show == "graph" or (output.folder and "graph" in figures):
         graph = posterior.graph(false_discovery_rate=rate)
         tables["graph"] = _edge_table(graph, options["sparse"])
     if output.folder:
-        cl.save_posterior(posterior, output.folder / "posterior.zip")
+        cl.save_posterior(posterior, output.folder / POSTERIOR)
         tables |= {name: table_of(name) for name in written}
         sources = {"intervals": tables.get("correlation"), "loadings": tables.get("loadings")}
         sources |= {"graph": graph} if "graph" in tables else {}

@@ -8,11 +8,15 @@ import numpy as np
 import pandas as pd
 
 import copula_lib as cl
-from copula_lib.cli.exports import file_names, write_files
+from copula_lib.cli.exports import POSTERIOR, file_names, write_files
 from copula_lib.cli.fitting import fitted_posterior
+from copula_lib.cli.input_table import TableAndCells
 from copula_lib.cli.terminal import Output, chosen_seed, note
+from copula_lib.numerics.checks import check_count
 from copula_lib.tables.numbers import whole_if_possible
 from copula_lib.tables.writing import write_csv
+
+_MOST_TABLES = 100_000  # each may become a file, whose name is checked before the fit
 
 
 def _gaps_filled(cells: pd.Series, read: pd.Series, filled: pd.Series) -> pd.Series:
@@ -24,36 +28,46 @@ def _gaps_filled(cells: pd.Series, read: pd.Series, filled: pd.Series) -> pd.Ser
     return cells.take(source).reset_index(drop=True)
 
 
-def impute(
-    table: pd.DataFrame, whole: pd.DataFrame, m: int, output: Output, seed: int | None, **model: Any
-) -> None:
-    """`whole` has every cell of the file as it stands, and `table` the columns of the model."""
-    names = [f"imputed_{k + 1}.csv" for k in range(min(m, 100_000))]
-    output.claim([*names, "posterior.zip"])
+def _as_values(series: pd.Series) -> Any:
+    return (whole_if_possible(series) if series.dtype.kind == "f" else series).array
+
+
+def _completed(read: TableAndCells, filled: pd.DataFrame, as_json: bool) -> pd.DataFrame:
+    """The file's cells, with the model's columns `filled`."""
+    completed = read.cells.copy()
+    for name, series in read.table.items():
+        if read.decimal_mark == "," and series.dtype.kind in "fi":  # our CSV has decimal points
+            completed[name] = _as_values(filled.get(name, series))
+        elif name in filled and as_json:  # where a number is not text
+            completed[name] = _as_values(filled[name])
+        elif name in filled:
+            completed[name] = _gaps_filled(read.cells[name], series, filled[name])
+    return completed
+
+
+def impute(read: TableAndCells, m: int, output: Output, seed: int | None, **model: Any) -> None:
+    check_count("the number of tables", m, most=_MOST_TABLES)
+    names = [f"imputed_{k + 1}.csv" for k in range(m)]
+    output.claim([*names, POSTERIOR])
     earlier = output.folder.glob("imputed_*.csv") if output.folder else ()
     output.note_strays(sorted({path.name for path in earlier} - set(names)))
     seed = chosen_seed(seed)
-    posterior, completed = fitted_posterior(table, seed, **model), []
-    for filled in posterior.impute(m, seed=seed + 1):
-        merged = whole.copy()
-        for name, series in filled[posterior.names].items():
-            if output.form == "json" and not output.folder:  # where a number is not text
-                merged[name] = (
-                    whole_if_possible(series) if series.dtype.kind == "f" else series
-                ).array
-            else:
-                merged[name] = _gaps_filled(whole[name], table[name], series)
-        completed.append(merged)
+    posterior = fitted_posterior(read.table, seed, **model)
+    as_json = output.form == "json" and not output.folder
+    completed = [
+        _completed(read, filled[posterior.names], as_json)
+        for filled in posterior.impute(m, seed=seed + 1)
+    ]
     note(f"Filled {posterior.data.isna().sum().sum():,} gaps, {m} times.")
     if ordered := [str(each.name) for each in posterior.coded if len(each.labels or ()) > 2]:
         note(f"A CSV keeps no order, so read these with --order for {', '.join(ordered)}.")
     if output.folder:
         for name, each in zip(names, completed, strict=True):
             write_csv(each, output.folder / name)
-        cl.save_posterior(posterior, output.folder / "posterior.zip")
+        cl.save_posterior(posterior, output.folder / POSTERIOR)
         note(f"Wrote the tables and the posterior to {output.folder}.")
         return
-    label = "imputation" + "_" * ("imputation" in whole)
+    label = "imputation" + "_" * ("imputation" in read.cells)
     output.print(pd.concat(completed, keys=range(1, m + 1), names=[label]).reset_index(level=0))
 
 

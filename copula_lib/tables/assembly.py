@@ -173,8 +173,8 @@ def _finished(
     return series
 
 
-def typed_table(contents: FileContents, options: TableOptions) -> pd.DataFrame:
-    """The chosen columns as numbers, dates, text and ordered labels."""
+def typed_table(contents: FileContents, options: TableOptions) -> tuple[pd.DataFrame, str | None]:
+    """The chosen columns as numbers, dates, text and ordered labels; and the decimal mark."""
     names, chosen = contents.names, options.positions(contents.names)
     row_names = _row_names_position(names, () if options.columns is None else chosen)
     used = _used_positions(names, chosen, row_names)
@@ -221,10 +221,10 @@ def typed_table(contents: FileContents, options: TableOptions) -> pd.DataFrame:
     if not contents.height:  # formats that state it have no footers
         plausibility.refuse_footer(table, rows)
     plausibility.refuse_matrix(table, used, len(names))
-    if all(map(_is_empty, index)):
-        return table
-    _log.info("Took the unnamed first column as row names.")
-    return table.set_axis(pd.Index(_joined(index).astype("str").str.strip()).rename(None))
+    if not all(map(_is_empty, index)):
+        _log.info("Took the unnamed first column as row names.")
+        table = table.set_axis(pd.Index(_joined(index).astype("str").str.strip()).rename(None))
+    return table, mark
 
 
 def held(contents: FileContents) -> FileContents:

@@ -92,11 +92,9 @@ def read_table(
         separator=separator,
         encoding=encoding,
     ) as contents:
-        return (
-            as_they_stand(contents, options.positions(contents.names))
-            if raw
-            else typed_table(contents, options)
-        )
+        if raw:
+            return as_they_stand(contents, options.positions(contents.names))
+        return typed_table(contents, options)[0]
 
 
 def dataset(name: str) -> pd.DataFrame:

@@ -194,6 +194,15 @@ def test_impute_copies_cells_as_they_stand_from_one_parse(run, monkeypatch):
     assert set(after["q1"]) == set("12345")
 
 
+def test_impute_turns_decimal_commas_into_points(run, people):
+    before = people[["x", "y", "w"]].assign(w=people["w"] / 4, code="2,10")
+    before = before.assign(x=before["x"].mask(before.index % 9 == 0))
+    before.to_csv("d.csv", sep=";", decimal=",", index=False)
+    after = printed(run, "impute", "d.csv", "-m", 1, "--covariates", "w", "--exclude", "code")
+    assert after["x"].notna().all()
+    pd.testing.assert_frame_equal(after[list(before)].mask(before.isna()), before)
+
+
 def test_impute_copies_long_ids_and_labels(run):
     _, out, _ = run("impute", FILES / "ids.parquet", "-m", 1, "--exclude", "id")
     ids = pyarrow.parquet.read_table(FILES / "ids.parquet")["id"].to_pylist()
