@@ -12,7 +12,7 @@ from typing import Any, TypedDict
 from copula_lib.engine import r_bridge
 from copula_lib.engine.outline import words_in
 from copula_lib.engine.seeds import digest
-from copula_lib.engine.study import is_file
+from copula_lib.engine.study import file_of, is_file
 from copula_lib.engine.tracing import PACKAGE, Trace, users_roots
 
 _NUMERICS = ("numpy", "scipy", "numba")  # whose versions can change the last digits of anything
@@ -29,13 +29,6 @@ class Fingerprint(TypedDict):
 def checksum(file: Path) -> str:
     with file.open("rb") as opened:
         return hashlib.file_digest(opened, "sha256").hexdigest()[:20]
-
-
-def file_of(where: str) -> Path:
-    """Of a design, or of the part of a function's entry before the colon."""
-    if is_file(where) or not where.startswith(f"{PACKAGE.name}."):
-        return Path(where).resolve()
-    return PACKAGE.parent.joinpath(*where.split(".")).with_suffix(".py")
 
 
 @cache

@@ -160,9 +160,27 @@ def outline(file: Path, annotated: bool) -> Outline:
 
 
 @cache
-def entry(value: ast.expr) -> Statement:
+def table_value(value: ast.expr) -> Statement:
     """One value of a table, as a statement of its own."""
     return Statement(value, False)
+
+
+def parameters_of(file: Path, name: str) -> dict[str, bool] | None:
+    """Whether each of a function's parameters is required; None if only running it would tell."""
+    found = outline(file, annotated=True)
+    nodes = [each.node for each in found.definitions.get(name, ())]
+    rebound = {name, "*"} & found.imports.keys() or any(name in each.text for each in found.others)
+    if rebound or len(nodes) != 1 or not isinstance(node := nodes[0], ast.FunctionDef):
+        return None
+    if node.decorator_list or node.args.vararg or node.args.kwarg:
+        return None
+    positional = [each.arg for each in (*node.args.posonlyargs, *node.args.args)]
+    named = dict(
+        zip((each.arg for each in node.args.kwonlyargs), node.args.kw_defaults, strict=True)
+    )
+    required = positional[: len(positional) - len(node.args.defaults)]
+    required += [name for name, default in named.items() if default is None]
+    return {name: name in required for name in (*positional, *named)}
 
 
 def docstring(file: Path) -> str:

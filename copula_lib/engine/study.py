@@ -18,8 +18,10 @@ from pydantic import (
     model_validator,
 )
 
+from copula_lib.engine.outline import parameters_of
 from copula_lib.engine.section import ONE_OR_MORE, Name, Section, as_list
 from copula_lib.engine.seeds import Json, canonical, digest
+from copula_lib.engine.tracing import PACKAGE
 from copula_lib.numerics.checks import check_count
 
 MAX_CELLS, MAX_REPLICATES, MAX_METHODS = 20_000, 1_000_000, 24
@@ -56,6 +58,13 @@ def is_file(where: str) -> bool:
 
 def is_r_file(where: str) -> bool:
     return where.endswith((".R", ".r"))
+
+
+def file_of(where: str) -> Path:
+    """Of a design, or of the part of a function's entry before the colon."""
+    if is_file(where) or not where.startswith(f"{PACKAGE.name}."):
+        return Path(where).resolve()
+    return PACKAGE.parent.joinpath(*where.split(".")).with_suffix(".py")
 
 
 def sample_size(cell: Json) -> float:
@@ -154,7 +163,7 @@ class Study(Section):
         return _existing(design) if is_file(design) else design
 
     @model_validator(mode="after")
-    def _whole(self) -> Self:
+    def _consistent(self) -> Self:
         for what, values in (
             ("methods have the name", [each.name for each in self.methods]),
             ("methods have the label", [each.label for each in self.methods]),
@@ -168,12 +177,28 @@ class Study(Section):
         for key in [*self.same_draws, *(key for each in self.methods for key in each.where)]:
             if key not in self.keys:
                 raise ValueError(f"{key!r} is no key of the grid, which has {', '.join(self.keys)}")
+        self._check_keys_against_draw()
         size = sum(math.prod(map(len, part.values())) for part in self.grid)
         check_count("the number of cells", size, most=MAX_CELLS)
         for method in self.methods:
             if not any(self.seen_by(method, cell) is not None for cell in self.cells):
                 raise ValueError(f"method {method.name} suits no cell of the grid")
         return self
+
+    def _check_keys_against_draw(self) -> None:
+        """From the source alone, since planning runs none of a user's code. Jobs check again."""
+        if not (parameters := parameters_of(file_of(self.design), "draw")):
+            return
+        _, *allowed = parameters  # the first is the random generator
+        for key in self.keys:
+            if key not in allowed:
+                raise ValueError(
+                    f"the design's draw takes no {key!r}; it takes rng and then "
+                    f"{', '.join(allowed) or 'nothing'}"
+                )
+        for key in allowed:
+            if parameters[key] and not all(key in part for part in self.grid):
+                raise ValueError(f"the design's draw needs {key!r} in every part of the grid")
 
     @property
     def keys(self) -> list[str]:

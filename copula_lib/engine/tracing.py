@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from copula_lib.engine.outline import DottedName, Imported, Outline, Statement, entry, outline
+from copula_lib.engine.outline import DottedName, Imported, Outline, Statement, outline, table_value
 from copula_lib.engine.seeds import digest
 
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -144,7 +144,8 @@ class Trace:
             table = getattr(statement.node, "value", None)
             if name in _REGISTRIES and file.is_relative_to(PACKAGE) and isinstance(table, ast.Dict):
                 for key, value in zip(table.keys, table.values, strict=True):
-                    self.entries[f"{name.lower()} {getattr(key, 'value', '')}"] = file, entry(value)
+                    label = f"{name.lower()} {getattr(key, 'value', '')}"
+                    self.entries[label] = file, table_value(value)
             else:
                 self.include(file, statement)
         for imported in found.imports.get(name, ()) if name != "*" else ():

@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from copula_lib.engine.batches import Stock
-from copula_lib.engine.fingerprint import Fingerprint, checksum, code_of, file_of, fingerprint
+from copula_lib.engine.fingerprint import Fingerprint, checksum, code_of, fingerprint
 from copula_lib.engine.folder import FITS, MANIFEST
 from copula_lib.engine.manifest import provenance
 from copula_lib.engine.outline import docstring
 from copula_lib.engine.plan import cell_labels, method_code, plan_study
 from copula_lib.engine.seeds import Json, digest
-from copula_lib.engine.study import sample_size
+from copula_lib.engine.study import file_of, sample_size
 from copula_lib.paper.specs import users_functions
 from copula_lib.workflow.files import ENVIRONMENT
 from copula_lib.workflow.runs import needs

@@ -120,7 +120,8 @@ def test_the_time_of_child_processes_counts(bench):
     ("design", "message"),
     [
         ("import random\ndef draw(rng, n): return [random.random()]", "does not repeat"),
-        ("def draw(rng, size): return 1", "must take rng and the grid's keys"),
+        ("def draw(rng, size): return 1", "draw takes no 'n'; it takes rng and then size"),
+        ("draw = lambda rng, size: 1", "must take rng and the grid's keys"),
         ("def draw(rng, n): return 1 / 0", "ZeroDivisionError.*replicate 0 of the cell n = 10"),
         ("import os\ndef draw(rng, n): os.abort()", "the design, or loading a file, ended"),
         ("def drew(rng, n): return 1", "design.py has no function draw"),
@@ -130,6 +131,20 @@ def test_a_faulty_design_stops_the_run(bench, design, message):
     bench.write(mine="def fit(sample, rng): return 1", design=f"{design}\ndef truth(): return 1")
     with pytest.raises(ValueError, match=message):
         bench.run("mine.py:fit")
+
+
+@pytest.mark.parametrize(
+    "design",
+    [
+        "def draw(rng, **cell): return 1",
+        "def draw(rng, /, *, n, other=None): return 1",
+        "def widened(f): return lambda rng, n: f(rng)\n@widened\ndef draw(rng): return 1",
+        "def draw(rng): return 1\nif True: draw = lambda rng, n: 1",
+    ],
+)
+def test_a_design_may_take_the_grids_keys_in_any_way(bench, design):
+    bench.write(mine="def fit(sample, rng): return 1", design=f"{design}\ndef truth(): return 1")
+    assert set(bench.run("mine.py:fit")["status"]) == {"ok"}
 
 
 def test_code_that_cannot_be_traced_must_be_listed(bench):

@@ -49,6 +49,8 @@ def test_the_default_is_the_full_grid():
         ("studies: {a: {design: matrx}}", "studies.a: design must be .* comparison"),
         ("studies: {matrix: {design: matrix}}", "studies.matrix.grid: Field required"),
         ("studies: {matrix: {grid: {method: 1}}}", "cannot have a key 'method'"),
+        ("studies: {robustness: {grid: {size: 5}}}", "takes no 'size'; .* family, strength, n"),
+        ("studies: {matrix: {grid: {n: 5, p: 3}}}", "draw needs 'rho'"),
         ("studies: {matrix: {same_draws: [m]}}", "'m' is no key of the grid"),
         ("studies: {matrix: {methods: [{name: hoff, rank_based: true}]}}", "needs the design"),
         ("figures: {formats: [gif]}", "'pdf', 'png' or 'svg'"),
