@@ -5,16 +5,15 @@ import inspect
 import os
 import re
 import subprocess
-import sys
 import tomllib
 from importlib import import_module
-from pathlib import Path
 
 import pytest
 
 import copula_lib as cl
 from copula_lib import plots
 from tests.references import ROOT
+from tests.user import SHELL_PATH, code_blocks, page_text
 
 PAGES = [
     "README.md",
@@ -40,28 +39,23 @@ FLOORS = [
 ]
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.S)
-
-
 @pytest.mark.parametrize("page", PAGES)
 def test_the_python_in_the_docs_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert blocks(page, "python")
-    exec("\n".join(blocks(page, "python")), {})
+    assert code_blocks(page, "python")
+    exec("\n".join(code_blocks(page, "python")), {})
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/weights.md"])
 def test_the_commands_in_the_docs_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    exec(blocks(page, "python")[0], {})  # which may write the file that they read
-    lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
+    exec(code_blocks(page, "python")[0], {})  # which may write the file that they read
+    lines = "".join(code_blocks(page, "sh")).replace("\\\n", "").splitlines()
     commands = [line for line in lines if line.startswith(("copula-lib", "for "))]
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     assert commands
     for command in commands:
         subprocess.run(
-            command, shell=True, check=True, cwd=tmp_path, env=os.environ | {"PATH": path}
+            command, shell=True, check=True, cwd=tmp_path, env=os.environ | {"PATH": SHELL_PATH}
         )
 
 
@@ -89,7 +83,7 @@ def test_help_explains_each_public_name(module):
 
 
 def table_rows(page):
-    lines = (ROOT / page).read_text(encoding="utf-8").splitlines()
+    lines = page_text(page).splitlines()
     return [line[2:-2].split(" | ") for line in lines if line.startswith("| ")]
 
 
@@ -106,7 +100,7 @@ def test_the_readmes_coverage_is_that_of_the_published_study():
     summary = cl.load_results(ROOT / "results/published/comparison").summary
     coverage = summary.query("method == 'averaged' and measure == 'coverage'")["value"]
     claim = f"at least {int(100 * coverage.min())}% in all {len(coverage)} cells"
-    assert claim in (ROOT / "README.md").read_text(encoding="utf-8")
+    assert claim in page_text("README.md")
 
 
 def test_compiled_code_imports_only_what_its_cache_is_keyed_on():
@@ -137,8 +131,11 @@ def test_the_conda_environment_has_the_locked_versions():
 
 def test_imports_point_one_way():
     floor = {room: number for number, rooms in enumerate(FLOORS) for room in rooms}
-    for file in (ROOT / "copula_lib").glob("*/**/*.py"):
-        room, source = file.relative_to(ROOT).parts[1], file.read_text(encoding="utf-8")
+    floor[""] = floor["cli"]  # the package itself offers the names of every room
+    for file in {*(ROOT / "copula_lib").rglob("*.py")} - {ROOT / "copula_lib/__init__.py"}:
+        room = file.relative_to(ROOT).parts[1].removesuffix(".py")
+        source = file.read_text(encoding="utf-8")
         assert not re.search(r"(import|from) snakemake", source), file
-        for imported in re.findall(r"from copula_lib(?:\.| import )(\w+)", source):
+        imports = r"^ *(?:from|import) copula_lib(?:\.| import )?(\w*)"
+        for imported in re.findall(imports, source, re.M):
             assert floor[imported] <= floor[room], (file, imported)

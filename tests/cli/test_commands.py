@@ -13,9 +13,10 @@ import pytest
 import copula_lib as cl
 from copula_lib.cli.app import main
 from copula_lib.tables.shipped import DATASETS
+from tests.references import FIXTURES
 
 SURVEY, PRESSURE = DATASETS.values()
-FILES = Path(__file__).parent.parent / "fixtures/faults"
+FILES = FIXTURES / "faults"
 
 
 @pytest.fixture
@@ -47,20 +48,8 @@ def test_fit_prints_what_the_library_gives(run):
     pd.testing.assert_frame_equal(
         pd.read_csv(io.StringIO(out)), cl.rank_likelihood(cl.dataset("gss1994"), seed=1).summary()
     )
-    _, out, notes = run(
-        "fit",
-        SURVEY,
-        "--method",
-        "mixed",
-        "--margins",
-        "normal",
-        "--columns",
-        "DEG,AGE",
-        "--missing",
-        "-9,89",
-        "--format",
-        "json",
-    )
+    options = "--method mixed --margins normal --columns DEG,AGE --missing -9,89 --format json"
+    _, out, notes = run("fit", SURVEY, *options.split())
     data = cl.dataset("gss1994").query("AGE != 89")
     assert json.loads(out)[0]["AGE"] == pytest.approx(
         cl.polyserial(data["AGE"], data["DEG"], "two-step").value
@@ -121,19 +110,8 @@ def test_impute_fills_the_model_columns_and_copies_the_rest(run, tmp_path):
 
 
 def test_simulate_prints_the_librarys_sample(run):
-    _, out, _ = run(
-        "simulate",
-        "--family",
-        "clayton",
-        "--tau",
-        0.5,
-        "-n",
-        20,
-        "--margins",
-        "gamma,bernoulli",
-        "--seed",
-        1,
-    )
+    command = "simulate --family clayton --tau 0.5 -n 20 --margins gamma,bernoulli --seed 1"
+    _, out, _ = run(*command.split())
     expected = cl.sample("clayton", 20, tau=0.5, margins=("gamma", "bernoulli"), seed=1)
     assert pd.read_csv(io.StringIO(out)).to_numpy() == pytest.approx(expected)
 
@@ -295,17 +273,10 @@ def printed(run, *arguments):
 
 
 def test_fit_adjusts_for_coded_regions_and_schools(run, people):
-    fit = [
-        "fit",
-        "people.csv",
-        "--columns",
-        "x,y,z",
-        "--unordered",
-        "region",
-        "--clusters",
-        "school",
-    ]
-    effects = printed(run, *fit, "--seed", 1, "--show", "effects", "--given", "z", "--out", "out")
+    fit = "fit people.csv --columns x,y,z --unordered region --clusters school"
+    effects = printed(
+        run, *fit.split(), "--seed", 1, "--show", "effects", "--given", "z", "--out", "out"
+    )
     table = people.drop(columns="w").astype({"Region": "category"})
     expected = cl.rank_likelihood(table, covariates="Region", clusters="school", seed=1)
     assert effects["level"].tolist() == [7, 10] * 3

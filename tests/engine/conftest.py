@@ -6,6 +6,7 @@ import pytest
 from copula_lib.engine import r_bridge
 from copula_lib.engine.aggregate import aggregate
 from copula_lib.engine.batches import Stock
+from copula_lib.engine.folder import FITS
 from copula_lib.engine.loading import load_module
 from copula_lib.engine.manifest import write_manifest
 from copula_lib.engine.plan import cell_labels, method_code, plan_study
@@ -22,17 +23,17 @@ def truth():
 """
 
 
-class Bench:
+class Engine:
     """Runs the engine in a scratch folder, with no Snakemake."""
 
     def __init__(self, folder):
-        self.folder, self.runs, self.computed = folder, count(), 0
+        self.folder, self.runs = folder, count()
 
     def write(self, **files):
+        """`mine` is written as mine.py, and `rival_R` as rival.R."""
         for name, text in files.items():
-            (self.folder / (name.replace("_R", ".R") if "_R" in name else f"{name}.py")).write_text(
-                text
-            )
+            file = name.replace("_R", ".R") if "_R" in name else f"{name}.py"
+            (self.folder / file).write_text(text)
 
     def run(self, *methods, batch_seconds=30, **settings):
         r_bridge.probe.cache_clear()
@@ -43,10 +44,7 @@ class Bench:
             "methods": list(methods),
         }
         study, run = CopulaStudy.model_validate(defaults | settings), f"{next(self.runs):03}"
-        codes, fits = (
-            [method_code(study, each) for each in study.methods],
-            self.folder / "work/fits",
-        )
+        codes, fits = [method_code(study, each) for each in study.methods], self.folder / FITS
         plan = plan_study(study, codes, Stock(fits), 1, run, batch_seconds)
         for name, batch in plan.batches.items():
             run_batch(batch, fits / f"{run}-{name}.zip")
@@ -59,10 +57,10 @@ class Bench:
 
 
 @pytest.fixture
-def bench(tmp_path, monkeypatch):
+def engine(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
     load_module.cache_clear()
-    bench = Bench(tmp_path)
-    bench.write(design=DESIGN)
-    return bench
+    engine = Engine(tmp_path)
+    engine.write(design=DESIGN)
+    return engine

@@ -84,15 +84,15 @@ def test_streams_are_independent_and_can_spawn():
         ("subprocess.run(['sleep', '60'])", "passed its timeout of 1 s"),
     ],
 )
-def test_trouble_fails_that_replicate_alone(bench, trouble, message, capsys):
-    bench.write(mine=TROUBLE)
+def test_trouble_fails_that_replicate_alone(engine, trouble, message, capsys):
+    engine.write(mine=TROUBLE)
     risky = {
         "name": "risky",
         "function": "mine.py:fit",
         "options": {"trouble": trouble},
         "timeout": 1,
     }
-    estimates = bench.run("mine.py:fit", risky, grid={"n": [1, 2]}, replicates=4)
+    estimates = engine.run("mine.py:fit", risky, grid={"n": [1, 2]}, replicates=4)
     sound, risky = (rows.reset_index() for _, rows in estimates.groupby("method"))
     failed = risky["status"] == "failed"
     assert (failed == (sound["estimate"] > 2.5))[sound["n"] == 1].all() and 0 < failed.sum() < 8
@@ -101,18 +101,18 @@ def test_trouble_fails_that_replicate_alone(bench, trouble, message, capsys):
     assert "8 of 8 replicates done" in capsys.readouterr().out
 
 
-def test_a_kill_from_outside_is_not_the_methods_failure(bench):
-    bench.write(mine=TROUBLE)
+def test_a_kill_from_outside_is_not_the_methods_failure(engine):
+    engine.write(mine=TROUBLE)
     once = "os.path.exists('k') or (open('k', 'w'), os.kill(os.getpid(), signal.SIGKILL))"
-    estimates = bench.run({"function": "mine.py:fit", "options": {"trouble": once}})
-    assert (bench.folder / "k").exists() and set(estimates["status"]) == {"ok"}
+    estimates = engine.run({"function": "mine.py:fit", "options": {"trouble": once}})
+    assert (engine.folder / "k").exists() and set(estimates["status"]) == {"ok"}
 
 
-def test_the_time_of_child_processes_counts(bench):
-    bench.write(mine=TROUBLE.replace("sample[0] > 2.5", "True"))
+def test_the_time_of_child_processes_counts(engine):
+    engine.write(mine=TROUBLE.replace("sample[0] > 2.5", "True"))
     child = "import time\nwhile time.process_time() < 0.1: pass"
     spin = f"subprocess.run([sys.executable, '-c', {child!r}])"
-    estimates = bench.run({"function": "mine.py:fit", "options": {"trouble": spin}}, replicates=2)
+    estimates = engine.run({"function": "mine.py:fit", "options": {"trouble": spin}}, replicates=2)
     assert (estimates["seconds"] >= 0.1).all()
 
 
@@ -127,10 +127,10 @@ def test_the_time_of_child_processes_counts(bench):
         ("def drew(rng, n): return 1", "design.py has no function draw"),
     ],
 )
-def test_a_faulty_design_stops_the_run(bench, design, message):
-    bench.write(mine="def fit(sample, rng): return 1", design=f"{design}\ndef truth(): return 1")
+def test_a_faulty_design_stops_the_run(engine, design, message):
+    engine.write(mine="def fit(sample, rng): return 1", design=f"{design}\ndef truth(): return 1")
     with pytest.raises(ValueError, match=message):
-        bench.run("mine.py:fit")
+        engine.run("mine.py:fit")
 
 
 @pytest.mark.parametrize(
@@ -142,30 +142,30 @@ def test_a_faulty_design_stops_the_run(bench, design, message):
         "def draw(rng): return 1\nif True: draw = lambda rng, n: 1",
     ],
 )
-def test_a_design_may_take_the_grids_keys_in_any_way(bench, design):
-    bench.write(mine="def fit(sample, rng): return 1", design=f"{design}\ndef truth(): return 1")
-    assert set(bench.run("mine.py:fit")["status"]) == {"ok"}
+def test_a_design_may_take_the_grids_keys_in_any_way(engine, design):
+    engine.write(mine="def fit(sample, rng): return 1", design=f"{design}\ndef truth(): return 1")
+    assert set(engine.run("mine.py:fit")["status"]) == {"ok"}
 
 
-def test_code_that_cannot_be_traced_must_be_listed(bench):
+def test_code_that_cannot_be_traced_must_be_listed(engine):
     source = "import runpy\ndef fit(sample, rng):\n    return runpy.run_path('hidden.py')['value']"
-    bench.write(hidden="value = 0.3", mine=source)
+    engine.write(hidden="value = 0.3", mine=source)
     with pytest.raises(ValueError, match=r"loaded hidden\.py in a way that cannot be traced"):
-        bench.run("mine.py:fit")
-    assert set(bench.run({"function": "mine.py:fit", "sources": ["hidden.py"]})["estimate"]) == {
+        engine.run("mine.py:fit")
+    assert set(engine.run({"function": "mine.py:fit", "sources": ["hidden.py"]})["estimate"]) == {
         0.3
     }
 
 
-def test_a_union_of_grids_and_a_measure_of_ones_own(bench):
-    bench.write(
+def test_a_union_of_grids_and_a_measure_of_ones_own(engine):
+    engine.write(
         design="def draw(rng, n, kind='a'): return rng.random(n)\ndef truth(n): return 0.5",
         own="def fit(sample, rng): return sample.mean()\n"
         "def worst(table): return table.estimate.max()",
     )
     grid = [{"n": [2, 3]}, {"n": 3, "kind": ["b", {"name": "c", "k": 2}]}, {"n": 2.0}]
-    estimates = bench.run("own.py:fit", grid=grid, measures="own.py:worst", same_draws="kind")
-    worst = bench.results.summary.query("measure == 'worst'")
+    estimates = engine.run("own.py:fit", grid=grid, measures="own.py:worst", same_draws="kind")
+    worst = engine.results.summary.query("measure == 'worst'")
     assert worst["kind"].fillna("").tolist() == ["", "", "b", "c(k=2)"]
     assert worst["value"].tolist() == pytest.approx(
         estimates.groupby("cell")["estimate"].max().tolist()

@@ -75,19 +75,19 @@ if __name__ == "__main__":
         ("late", "4", "5", True),
     ],
 )
-def test_only_what_a_function_can_reach_counts(bench, file, old, new, counts):
-    bench.write(**FILES)
+def test_only_what_a_function_can_reach_counts(engine, file, old, new, counts):
+    engine.write(**FILES)
     before = fingerprint({"code": ["mine.py:fit"]})["parts"]
     assert old in FILES[file]
-    bench.write(**{file: FILES[file].replace(old, new)})
+    engine.write(**{file: FILES[file].replace(old, new)})
     assert (fingerprint({"code": ["mine.py:fit"]})["parts"] != before) == counts
 
 
-def test_a_name_that_is_computed_makes_the_whole_file_count(bench):
+def test_a_name_that_is_computed_makes_the_whole_file_count(engine):
     source = "def fit(sample, rng): return globals()['ot' + 'her']()\ndef other(): return {}"
     hashes = []
     for value in (1, 2):
-        bench.write(mine=source.format(value))
+        engine.write(mine=source.format(value))
         hashes.append(fingerprint({"code": ["mine.py:fit"]})["parts"])
     assert hashes[0] != hashes[1]
 
@@ -144,47 +144,47 @@ def test_an_edit_to_our_source_touches_just_what_depends_on_it(tmp_path):
     }
 
 
-def test_only_new_work_is_done_and_the_numbers_never_depend_on_the_route(bench):
-    bench.write(
+def test_only_new_work_is_done_and_the_numbers_never_depend_on_the_route(engine):
+    engine.write(
         mine="def a(sample, rng): return sample.mean()\ndef b(sample, rng): return rng.random()"
     )
-    bench.run("mine.py:a")
+    engine.run("mine.py:a")
     final = {"grid": {"n": [3, 10]}, "replicates": 9}
-    stepwise = bench.run("mine.py:b", "mine.py:a", **final)
-    assert bench.reasons == [
+    stepwise = engine.run("mine.py:b", "mine.py:a", **final)
+    assert engine.reasons == [
         "18 fits of b (nothing stored for these settings)",
         "12 fits of a (new cells or replicates)",
     ]
-    bench.run({"name": "renamed", "function": "mine.py:a"}, replicates=4)
-    assert not bench.reasons
+    engine.run({"name": "renamed", "function": "mine.py:a"}, replicates=4)
+    assert not engine.reasons
     shutil.rmtree("work")
-    direct = bench.run("mine.py:b", "mine.py:a", batch_seconds=0.004, **final)
-    assert len(list(bench.folder.glob("work/fits/*"))) > 6
+    direct = engine.run("mine.py:b", "mine.py:a", batch_seconds=0.004, **final)
+    assert len(list(engine.folder.glob("work/fits/*"))) > 6
     pd.testing.assert_frame_equal(direct.drop(columns="seconds"), stepwise.drop(columns="seconds"))
 
 
-def test_a_flipped_bit_is_noticed(bench):
-    bench.write(mine="def a(sample, rng): return sample.mean()")
-    before = bench.run("mine.py:a")["estimate"]
-    (batch,) = (bench.folder / "work/fits").iterdir()
+def test_a_flipped_bit_is_noticed(engine):
+    engine.write(mine="def a(sample, rng): return sample.mean()")
+    before = engine.run("mine.py:a")["estimate"]
+    (batch,) = (engine.folder / "work/fits").iterdir()
     content = bytearray(batch.read_bytes())
     content[150] ^= 1
     batch.write_bytes(content)
-    assert bench.run("mine.py:a")["estimate"].equals(before)
-    assert bench.reasons == ["6 fits of a (a stored batch is damaged)"]
+    assert engine.run("mine.py:a")["estimate"].equals(before)
+    assert engine.reasons == ["6 fits of a (a stored batch is damaged)"]
 
 
-def test_a_change_to_a_users_compiled_helper_is_never_stale(bench):
+def test_a_change_to_a_users_compiled_helper_is_never_stale(engine):
     mine = "from numba import njit\nfrom helper import shrink\n"
     mine += "@njit(cache=True)\ndef compiled(x): return shrink(x)\n"
     mine += "def fit(sample, rng): return compiled(0.8)"
     for factor in (0.5, 0.25):
-        bench.write(
+        engine.write(
             mine=mine,
             helper=f"import numba\n@numba.njit(cache=True)\ndef shrink(x): return x * {factor:.2f}",
         )
         for file in ("helper.py", "mine.py"):
             os.utime(file, (1e9, 1e9))  # neither size nor age gives it away
-        estimates = bench.run({"function": "mine.py:fit", "timeout": 5})
+        estimates = engine.run({"function": "mine.py:fit", "timeout": 5})
         assert set(estimates["estimate"]) == {0.8 * factor}
-    assert bench.reasons == ["6 fits of fit (changed: code)"]
+    assert engine.reasons == ["6 fits of fit (changed: code)"]

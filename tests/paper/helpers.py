@@ -29,7 +29,7 @@ def drawn(folder, spec, width=6.5, **presentation):
     source = Source(load_results(folder))
     with styled(width):
         found = views(source, shown.figures[0], Words(shown, source.results.labels), 9 * width)
-        return [kinds.draw(view) for view in found]
+        return [kinds.draw_view(view) for view in found]
 
 
 def text_faults(figure):

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 import copula_lib as cl
-from copula_lib.paper.report import design
+from copula_lib.paper.report import design_caption
 from copula_lib.paper.specs import users_functions
 from copula_lib.workflow.settings import load_settings, presentation_of
 from tests.paper.helpers import listed
@@ -93,8 +93,8 @@ def test_the_shipped_list_makes_do_with_another_grid(tmp_path):
 
 
 def test_pages_keep_users_text_as_text(folder):
-    assert "Normal &lt;b&gt;estimates" in design(folder, {})
-    assert "ordinal (probabilities = 0.1, 0.2, 0.3, 0.4)" in design(folder, {})
+    assert "Normal &lt;b&gt;estimates" in design_caption(folder, {})
+    assert "ordinal (probabilities = 0.1, 0.2, 0.3, 0.4)" in design_caption(folder, {})
     assert "heavy_tailed &amp; $skewed$" in cl.load_results(folder)._repr_html_()
     fit = cl.mixed_correlation(cl.dataset("gss1994")[["INC", "DEG"]].set_axis(["<i>", "b"], axis=1))
     assert "&lt;i&gt;" in fit._repr_html_() and "<i>" not in fit._repr_html_()

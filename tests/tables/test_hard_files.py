@@ -1,7 +1,6 @@
 """Files that invite a wrong answer, or a needless refusal."""
 
 import datetime
-from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -10,8 +9,9 @@ import pyreadstat
 import pytest
 
 import copula_lib as cl
+from tests.references import FIXTURES
 
-FILES = Path(__file__).parent.parent / "fixtures/faults"
+FILES = FIXTURES / "faults"
 ITEMS = ["q1", "q2", "q3"]
 
 

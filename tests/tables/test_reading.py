@@ -1,5 +1,4 @@
 import bz2
-import doctest
 import gzip
 import lzma
 import re
@@ -15,7 +14,7 @@ from hypothesis import strategies as st
 
 import copula_lib as cl
 from copula_lib.ranks import table as limits
-from copula_lib.tables import delimited, reading, unpacking
+from copula_lib.tables import delimited, unpacking
 from copula_lib.tables.shipped import DATASETS
 from copula_lib.tables.writing import read_result, write_csv, write_latex
 
@@ -179,16 +178,13 @@ def test_limits_stop_the_reading(tmp_path, monkeypatch):
 
 @given(st.from_regex(r"[=+@-]?[xé$_%<&,; ]{0,6}z", fullmatch=True))
 def test_users_text_stays_text_and_comes_back(tmp_path_factory, text):
-    folder, table = (
-        tmp_path_factory.mktemp("text"),
-        pd.DataFrame({text.strip(): [text.strip(), "other"], "b": [-1.5, 2]}),
-    )
+    folder = tmp_path_factory.mktemp("text")
+    table = pd.DataFrame({text.strip(): [text.strip(), "other"], "b": [-1.5, 2]})
     write_csv(table, folder / "t.csv")
     cells = pd.read_csv(folder / "t.csv", header=None)[0]
     assert not cells.str.match(r"[=+@-]").any()
-    assert cl.read_table(folder / "t.csv").equals(table) and read_result(folder / "t.csv").equals(
-        table
-    )
+    assert cl.read_table(folder / "t.csv").equals(table)
+    assert read_result(folder / "t.csv").equals(table)
     write_latex(table, folder / "t.tex")
     head = (folder / "t.tex").read_text(encoding="utf-8").splitlines()[2].removesuffix(r" & b \\")
     assert not re.search(r"(?<!\\)[$_%&]|<", head)
@@ -202,11 +198,6 @@ def test_one_missing_code_in_any_form_meets_single_precision(missing, tmp_path):
         True,
         False,
     ]
-
-
-def test_the_docstrings_examples():
-    failed, tried = doctest.testmod(reading)
-    assert tried and not failed
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

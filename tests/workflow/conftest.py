@@ -1,7 +1,6 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -9,6 +8,7 @@ import yaml
 
 from copula_lib.workflow.project import new_project
 from tests.references import ROOT
+from tests.user import SHELL_PATH
 
 TINY = {
     "replicates": 12,
@@ -17,7 +17,6 @@ TINY = {
     "n": [5, 30],
     "methods": ["genest", "hoff"],
 }
-PATH = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
 
 class Project:
@@ -50,8 +49,8 @@ class Project:
         arguments = arguments or [f"results/{self.name}/summary.csv"]
         return [sys.executable, "-m", "snakemake", *arguments, "--cores", "2", *self.options]
 
-    def call(self, command, fails=False, **options):
-        options |= {"cwd": self.folder, "env": os.environ | {"PATH": PATH}}
+    def call(self, command, fails=False, path=SHELL_PATH, **options):
+        options |= {"cwd": self.folder, "env": os.environ | {"PATH": path}}
         done = subprocess.run(command, capture_output=True, text=True, **options)
         assert bool(done.returncode) == fails, done.stdout + done.stderr
         return done.stdout + done.stderr

@@ -14,7 +14,8 @@ import psutil
 import pytest
 
 from copula_lib.engine.answers import RECORD
-from copula_lib.engine.seeds import digest, replicate_rng
+from copula_lib.engine.seeds import replicate_rng
+from copula_lib.engine.values import digest
 
 pytestmark = pytest.mark.slow
 

@@ -12,6 +12,7 @@ import yaml
 import copula_lib as cl
 from copula_lib.tables.shipped import DATASETS
 from tests.references import FIXTURES, ROOT
+from tests.user import code_blocks, page_text
 
 pytestmark = pytest.mark.slow
 
@@ -76,8 +77,8 @@ def test_the_quick_grid_runs_reports_publishes_and_redraws(project):
 
     drawn = {
         path.relative_to(out): path.read_bytes()
-        for path in out.glob("*/[ft][ia]*s/*.*")
-        if path.name[0] != "."
+        for kind in ("figures", "tables")
+        for path in out.glob(f"*/{kind}/[!.]*")
     }
     assert {"overview.png", "zip.png", "talk_cauchy.png", "graph.png", "own.png", "bias.tex"} <= {
         path.name for path in drawn
@@ -95,10 +96,7 @@ def test_a_bad_config_stops_before_any_job(project):
 
 
 def test_the_docs_estimator_appears_in_tables_and_figures(project):
-    blocks = re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/own-estimator.md").read_text(), re.S)
-    code, config = (
-        next(text for kind, text in blocks if kind == wanted) for wanted in ("python", "yaml")
-    )
+    code, config = (code_blocks("docs/own-estimator.md", kind)[0] for kind in ("python", "yaml"))
     (project.folder / "my_methods.py").write_text(code)
     project.study |= yaml.safe_load(config)["comparison"] | {"margins": ["normal"], "n": [100]}
     project.config["figures"]["formats"] = ["svg"]
@@ -286,16 +284,16 @@ def test_results_of_format_1_open_and_redraw(project):
 
 @pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R")
 def test_the_docs_study_runs(own):
-    page = (ROOT / "docs/own-study.md").read_text()
-    steps = page.replace("\n   ", "\n")  # without the list's indent
+    page = "docs/own-study.md"
+    steps = page_text(page).replace("\n   ", "\n")  # without the list's indent
     for name, text in re.findall(r"In `(\S+)`:\s+```\w+\n(.*?)```", steps, re.S):
         (own.folder / name).write_text(text)
-    (own.folder / "own.py").write_text(re.findall(r"```python\n(.*?)```", page, re.S)[-1])
-    own.config, own.name = yaml.safe_load(re.findall(r"```yaml\n(.*?)```", page, re.S)[0]), "spread"
+    (own.folder / "own.py").write_text(code_blocks(page, "python")[-1])
+    own.config, own.name = yaml.safe_load(code_blocks(page, "yaml")[0]), "spread"
     own.config["studies"]["spread"]["measures"] = ["own.py:median_error"]
     own.run()
     rows = own.summary().query("n == 100 and df == 5").set_index(["method", "estimand", "measure"])
     assert rows.loc[("moments", "centre", "coverage"), "value"] > 0.9
     assert rows.loc[("robust", "variance", "median_error"), "value"] > 0.3
-    (command,) = re.findall(r"copula-lib replay .*", page)
+    (command,) = re.findall(r"copula-lib replay .*", steps)
     assert "variance" in own.call(command.split()) and (own.folder / "sample.csv").exists()
