@@ -61,6 +61,10 @@ def rescaled(quantity: Quantity, source: str, target: str) -> Quantity:
     return Quantity(target, ends[0], se, ends[1], ends[2], status)
 
 
+def p_value_text(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
 def notebook_html(headline: str, table: pd.DataFrame, notes: Iterable[str] = ()) -> str:
     """A result as HTML. Its CSS classes keep MathJax from reading dollar signs as mathematics."""
     first, *rest = (f"<p>{html.escape(line)}</p>" for line in (headline, *notes))

@@ -10,6 +10,7 @@ import copula_lib as cl
 from copula_lib.cli.exports import file_names, write_files
 from copula_lib.cli.terminal import Output, chosen_seed, note
 from copula_lib.numerics.checks import check_count, tail_probabilities
+from copula_lib.result import p_value_text
 from copula_lib.tables.numbers import whole_if_possible
 from copula_lib.tables.writing import write_csv
 from copula_lib.tables.yaml_values import with_exponents
@@ -79,8 +80,9 @@ def conditional(
     )
     note("\n".join([f"Used {curve.n:,} rows for {MEASURES[curve.measure]}.", *curve.notes()]))
     pvalue = curve.constancy_test(seed=seed).pvalue
-    note(f"Test of constant dependence: {'p < 0.001' if pvalue < 0.001 else f'p = {pvalue:.3f}'}.")
+    note(f"Test of constant dependence: {p_value_text(pvalue)}.")
     bands = curve.bands(at or None, level)
+    # A covariate may have the name of one of the bands' own columns.
     bands = bands.rename_axis(
         [f"{name}_" if name in bands else name for name in bands.index.names]
     ).reset_index()

@@ -13,12 +13,12 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from copula_lib.engine.answers import ABSENT, FAILED, FIELDS, NOT_ESTIMABLE, STATUSES
-from copula_lib.engine.batches import Fits, reading
+from copula_lib.engine.batches import Fits, fits_reader
 from copula_lib.engine.folder import ESTIMATES, FITS
 from copula_lib.engine.loading import load_function
 from copula_lib.engine.manifest import FORMAT_VERSION
-from copula_lib.engine.seeds import Json, kinds_of
 from copula_lib.engine.summary import COLUMNS, cell_rows
+from copula_lib.engine.values import Json, kinds_of
 from copula_lib.tables.writing import write_csv
 
 _ROW_GROUP = 100_000  # rows of estimates that are held before they are written
@@ -116,7 +116,7 @@ def aggregate(job: Json, folder: Path, output: Path) -> Mapping[str, str]:
     rows: dict[str, list[Json]] = defaultdict(list)
     attempted, failed = Counter[str](), Counter[str]()
     with (
-        reading(folder / FITS) as (read, versions),
+        fits_reader(folder / FITS) as (read, versions),
         np.errstate(over="ignore", invalid="ignore"),
     ):
         estimates = _Estimates(output / ESTIMATES, labels)
@@ -136,14 +136,14 @@ def aggregate(job: Json, folder: Path, output: Path) -> Mapping[str, str]:
         if count and failed[method] == count:
             _refuse_total_failure(job, folder, method, rows["failures"])
     for name, own_columns in COLUMNS.items():
-        table = pd.DataFrame(
-            rows[name], columns=list({"cell": 0, "method": 0} | dict.fromkeys(own_columns))
-        )
+        columns = dict.fromkeys(["cell", "method", *own_columns])
+        table = pd.DataFrame(rows[name], columns=list(columns))
         keys = labels.take(table["cell"].to_numpy(int)).reset_index(drop=True)
         # Grid values keep all their digits, whatever the numbers beside them are rounded to.
         keys = keys.map(
             lambda value: f"{value:.15g}" if isinstance(value, float) else value, "ignore"
         )
         table = pd.concat([keys, table[["method", *own_columns]]], axis=1)
+        # The other tables are only drawn, and few digits keep them small enough to publish.
         write_csv(table, output / f"{name}.csv", "%.12g" if name == "summary" else "%.5g")
     return versions

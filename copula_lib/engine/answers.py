@@ -36,7 +36,7 @@ def _checked(
         raise ValueError(f"the estimate is {estimate:g}")
     if se < 0 or se > _LARGEST:
         raise ValueError(f"the standard error is {se:g}")
-    if lower != lower or upper != upper:
+    if lower != lower or upper != upper:  # NaN; this runs for every replicate, so it makes no call
         lower, upper = estimate - _Z95 * se, estimate + _Z95 * se
     if lower > upper:
         raise ValueError("the interval's lower end lies above its upper end")

@@ -16,10 +16,10 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 
 from copula_lib.engine.answers import RECORD
-from copula_lib.engine.seeds import Json
+from copula_lib.engine.values import Json
 from copula_lib.tables.atomic import whole_file
 
-_VERSION = 2
+_VERSION = 2  # a batch of another version is passed over, and computed again
 _HEADER = "header.json"
 _DAMAGE = (BadZipFile, EOFError, KeyError, ValueError, OSError, NotImplementedError, RuntimeError)
 _OPEN_BATCHES = 64  # a cell's methods each have their own, and neighbouring cells share them
@@ -116,7 +116,7 @@ class Stock:
 
 
 @contextmanager
-def reading(folder: Path) -> Iterator[tuple[Callable[[Sequence[Sequence[Any]]], Fits], Json]]:
+def fits_reader(folder: Path) -> Iterator[tuple[Callable[[Sequence[Sequence[Any]]], Fits], Json]]:
     """A function from parts to their fits; and the versions of R's packages in what it has read."""
     versions: Json = {}
 

@@ -11,9 +11,9 @@ from typing import Any, TypedDict
 
 from copula_lib.engine import r_bridge
 from copula_lib.engine.outline import words_in
-from copula_lib.engine.seeds import digest
 from copula_lib.engine.study import file_of, is_file
 from copula_lib.engine.tracing import PACKAGE, Trace, users_roots
+from copula_lib.engine.values import digest
 
 _NUMERICS = ("numpy", "scipy", "numba")  # whose versions can change the last digits of anything
 

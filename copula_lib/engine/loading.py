@@ -12,9 +12,9 @@ from types import ModuleType
 from typing import Any
 
 from copula_lib.engine.r_bridge import RMethod
-from copula_lib.engine.seeds import Json
 from copula_lib.engine.study import is_file, is_r_file
 from copula_lib.engine.tracing import is_users
+from copula_lib.engine.values import Json
 
 LONE_ESTIMAND = "value"  # the name of a truth that is one number
 

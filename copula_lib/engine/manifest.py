@@ -10,8 +10,8 @@ from typing import Any
 
 from copula_lib.engine.fingerprint import checksum
 from copula_lib.engine.folder import MANIFEST
-from copula_lib.engine.seeds import Json, digest
 from copula_lib.engine.tracing import PACKAGE
+from copula_lib.engine.values import Json, digest
 from copula_lib.tables.atomic import write_text
 
 FORMAT_VERSION = 2

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from copula_lib.engine import r_bridge
 from copula_lib.engine.batches import Part, Stock
 from copula_lib.engine.fingerprint import Fingerprint, code_of, fingerprint, with_named_in
-from copula_lib.engine.seeds import Json, digest
 from copula_lib.engine.study import Method, Study, is_r_file, value_label
+from copula_lib.engine.values import Json, digest
 
-MAX_BATCHES = 400  # for one method; past this, batches grow
+MAX_BATCHES = 400  # for one method, to spare the scheduler; past this, batches grow
 _SHORTEST_JOB = 2.0  # seconds; a shorter job, made for a spare core, would be mostly start-up
 _PIECE_REPLICATES = 100_000  # a piece is held in memory whole
 
@@ -122,6 +122,7 @@ def plan_study(
     parts: dict[str, list[Part]] = {}  # methods that are the same but for their names share these
     for method, fingerprinted in zip(study.methods, codes, strict=True):
         code, gaps, some_stored = code_of(fingerprinted), list[_Gap](), False
+        # A piece's key leaves the code out, so that a stored piece can say what has changed.
         identity = digest(method.identity, fingerprinted["parts"]["code"])
         settings = digest(method.identity)
         for own, cell, stream in zip(plan.fits, study.cells, streams, strict=True):

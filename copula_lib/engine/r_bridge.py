@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from copula_lib.engine.answers import FIELDS
-from copula_lib.engine.seeds import Json, kinds_of
+from copula_lib.engine.values import Json, kinds_of
 
 _HERE = Path(__file__).parent
 SERVER = _HERE / "serve.R"
@@ -145,6 +145,13 @@ def _decoded(value: Any, estimands: Sequence[str]) -> Any:
     return value
 
 
+def _as_answer(numbers: list[float], names: Sequence[str] | None) -> Any:
+    """A plain vector from R, in a form that a Python method could return."""
+    if names:
+        return dict(zip(names, numbers, strict=True))
+    return numbers[0] if len(numbers) == 1 else tuple(numbers)
+
+
 class Request(NamedTuple):
     """One sample, ready to be sent."""
 
@@ -209,14 +216,7 @@ class RMethod:
             ]
         else:
             names = content if _names_matter(content, self.estimands) else None
-            answers = [
-                dict(zip(names, row, strict=True))
-                if names
-                else row[0]
-                if len(row) == 1
-                else tuple(row)
-                for row in numbers.reshape(count, -1).tolist()
-            ]
+            answers = [_as_answer(row, names) for row in numbers.reshape(count, -1).tolist()]
         return [(answer, seconds / count) for answer in answers]
 
     def answer_each(self, requests: Sequence[Request]) -> list[tuple[Any, float]]:

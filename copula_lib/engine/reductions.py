@@ -3,7 +3,7 @@
 import numpy as np
 
 from copula_lib.engine.performance import mean_of
-from copula_lib.engine.seeds import Json
+from copula_lib.engine.values import Json
 
 QUANTILES = {"q025": 0.025, "q25": 0.25, "median": 0.5, "q75": 0.75, "q975": 0.975}
 _ZIP_INTERVALS = 100  # one for each centile

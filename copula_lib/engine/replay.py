@@ -14,7 +14,7 @@ from copula_lib.engine.folder import RECIPES
 from copula_lib.engine.loading import load_method, shun_caches
 from copula_lib.engine.r_bridge import RCrashError, RError, name_in_r
 from copula_lib.engine.replicates import Replicates
-from copula_lib.engine.seeds import Json
+from copula_lib.engine.values import Json
 from copula_lib.numerics.checks import check_choice, check_count
 from copula_lib.tables.atomic import whole_file
 from copula_lib.tables.writing import write_csv

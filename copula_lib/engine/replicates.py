@@ -11,7 +11,8 @@ import numpy as np
 from copula_lib.engine.answers import FAILED, NOT_ESTIMABLE, Answer, no_answer, read_answers
 from copula_lib.engine.loading import Design
 from copula_lib.engine.r_bridge import Request, RError, RMethod
-from copula_lib.engine.seeds import Json, replicate_rng
+from copula_lib.engine.seeds import replicate_rng
+from copula_lib.engine.values import Json
 
 _LONGEST_MESSAGE = 300  # characters; one is stored for every failed replicate
 

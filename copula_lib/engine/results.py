@@ -10,8 +10,8 @@ import pandas as pd
 
 from copula_lib.engine.folder import ESTIMATES
 from copula_lib.engine.manifest import read_manifest
-from copula_lib.engine.seeds import Json
 from copula_lib.engine.summary import COLUMNS
+from copula_lib.engine.values import Json
 from copula_lib.numerics.checks import check_choice
 from copula_lib.result import notebook_html
 from copula_lib.tables.writing import read_result

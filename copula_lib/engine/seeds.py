@@ -1,33 +1,10 @@
-"""Keys and random streams that depend on values alone, never on position in a grid or a batch."""
+"""Random streams that depend on their names alone, never on position in a grid or a batch."""
 
 import hashlib
-import json
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.random.bit_generator import ISpawnableSeedSequence
-
-Json = dict[str, Any]
-
-
-def canonical(value: Any) -> Any:
-    """0 and 0.0 are one value, however the config spells it."""
-    if isinstance(value, dict):
-        return {key: canonical(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [canonical(each) for each in value]
-    return int(value) if isinstance(value, float) and value.is_integer() else value
-
-
-def kinds_of(values: Iterable[Any]) -> set[type]:
-    """The types among a config's values, with whole numbers counted as floats."""
-    return {float if type(each) is int else type(each) for each in values}
-
-
-def digest(*values: Any) -> str:
-    """80 bits of a hash of JSON values: short enough for a file name, and too many to collide."""
-    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:20]
 
 
 class _NamedSeed(ISpawnableSeedSequence):

@@ -20,10 +20,11 @@ from pydantic import (
 
 from copula_lib.engine.outline import parameters_of
 from copula_lib.engine.section import ONE_OR_MORE, Name, Section, as_list
-from copula_lib.engine.seeds import Json, canonical, digest
 from copula_lib.engine.tracing import PACKAGE
+from copula_lib.engine.values import Json, canonical, digest
 from copula_lib.numerics.checks import check_count
 
+# Within these, a plan takes seconds to make and one cell's replicates fit in memory.
 MAX_CELLS, MAX_REPLICATES, MAX_METHODS = 20_000, 1_000_000, 24
 # The result tables have columns of these names beside the grid's keys, and `draw` has an `rng`.
 RESERVED = (

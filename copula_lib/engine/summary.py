@@ -12,7 +12,7 @@ from copula_lib.engine import reductions
 from copula_lib.engine.answers import ABSENT, FAILED, FIELDS, STATUSES
 from copula_lib.engine.batches import Fits
 from copula_lib.engine.performance import Measured, mean_of, root_of, run_measures, scalar_measures
-from copula_lib.engine.seeds import Json
+from copula_lib.engine.values import Json
 
 COLUMNS = {
     "summary": ["estimand", "measure", "value", "mcse"],
@@ -21,7 +21,7 @@ COLUMNS = {
     "zip": ["estimand", "centile", "truth", "lower", "upper"],
     "differences": ["estimand", "reference", "measure", "value", "mcse"],
 }
-_COMMONEST_MESSAGES = 5
+_COMMONEST_MESSAGES = 5  # in one cell; messages that quote a value could all differ
 _JACKKNIFE_GROUPS = 20  # enough for a Monte Carlo error that is good to about 16%
 
 UsersMeasures = Mapping[str, Callable[[pd.DataFrame], Any]]

@@ -14,12 +14,12 @@ import psutil
 from copula_lib.engine.batches import write_batch
 from copula_lib.engine.fingerprint import code_of, verify
 from copula_lib.engine.loading import forget_bytecode
-from copula_lib.engine.seeds import Json
 from copula_lib.engine.study import value_label
+from copula_lib.engine.values import Json
 from copula_lib.engine.worker import Chunk, Place, Progress, work
 
-_POLL_SECONDS = 0.05
-_REPORT_SECONDS = 10
+_POLL_SECONDS = 0.05  # a timeout is noticed at most this late
+_REPORT_SECONDS = 10  # between lines of progress in the log
 # These usually come from outside, from a person or for lack of memory, so they get a second try.
 _OUTSIDE = (-signal.SIGKILL, -signal.SIGTERM, -signal.SIGINT, -signal.SIGHUP)
 

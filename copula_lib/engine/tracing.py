@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 
 from copula_lib.engine.outline import DottedName, Imported, Outline, Statement, outline, table_value
-from copula_lib.engine.seeds import digest
+from copula_lib.engine.values import digest
 
 PACKAGE = Path(__file__).resolve().parents[1]
 # Our tables that grow. Each entry is hashed apart, so that a new one leaves stored results valid.

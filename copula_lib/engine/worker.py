@@ -19,8 +19,8 @@ from copula_lib.engine.answers import FAILED, OK, RECORD
 from copula_lib.engine.loading import load_method, shun_caches, watch_untraced
 from copula_lib.engine.r_bridge import RCrashError, RMethod
 from copula_lib.engine.replicates import Outcome, Replicates
-from copula_lib.engine.seeds import Json
 from copula_lib.engine.study import is_file
+from copula_lib.engine.values import Json
 
 MAX_RECORDS = 50_000_000  # replicates x estimands in one cell, which aggregation holds at once
 _SEND_SECONDS = 1.0  # between chunks, and so the most finished work that a crash can lose
@@ -130,8 +130,8 @@ def _run(
                 outcomes = [cell.lost(FAILED, lost[index, block.start])]
             else:
                 outcomes = _attempt(cell, block, progress)
-                first_answer = outcomes[0][0][0]
-                if cold and first_answer[-1] == OK:
+                answers, _, _ = outcomes[0]
+                if cold and answers[0][-1] == OK:
                     outcomes, cold = _attempt(cell, block, progress), False
             for replicate, (answers, message, seconds) in enumerate(outcomes, block.start):
                 rows += [(*answer, seconds) for answer in answers]

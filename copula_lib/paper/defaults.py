@@ -11,7 +11,7 @@ from copula_lib.paper.views import best_x
 _DRAWN = ("bias", "rmse", "coverage")
 _TABULATED = ("bias", "empirical_se", "rmse", "coverage", "interval_length", "failure_rate")
 _MOST_PANELS = 48  # two pages of each figure; the nested loop and the tables still show every cell
-_MOST_ZIPPED = 4  # panels across
+_MOST_ZIP_COLUMNS = 4  # more would be too narrow to show the misses
 
 
 def _users_measures(source: Source) -> list[str]:
@@ -38,7 +38,7 @@ def default_figures(source: Source) -> list[FigureSpec]:
         *({"measures": each, "pick": pick} for each in (*_DRAWN, *_users_measures(source))),
         {"kind": "distributions", "pick": pick},
         {"kind": "differences", "pick": pick},
-        {"kind": "zip", "pick": _firsts(source, others[1:], _MOST_ZIPPED)},
+        {"kind": "zip", "pick": _firsts(source, others[1:], _MOST_ZIP_COLUMNS)},
         *[{"kind": "nested_loop", "measures": "rmse"}] * bool(others),
     ]
     return [FigureSpec.model_validate(spec | {"optional": True}) for spec in specs]

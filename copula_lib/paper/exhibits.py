@@ -13,13 +13,13 @@ from copula_lib.engine.fingerprint import checksum, code_of, fingerprint
 from copula_lib.engine.loading import load_function
 from copula_lib.engine.manifest import read_manifest
 from copula_lib.engine.results import StudyResults
-from copula_lib.engine.seeds import Json, digest
+from copula_lib.engine.values import Json, digest
 from copula_lib.paper import writers
 from copula_lib.paper.defaults import default_figures, default_tables
 from copula_lib.paper.digits import with_error
 from copula_lib.paper.latex import latex
 from copula_lib.paper.selection import filtered, picked, varying
-from copula_lib.paper.sheets import selections, sheet
+from copula_lib.paper.sheets import rows_by_file, sheet
 from copula_lib.paper.source import NotKept, Source
 from copula_lib.paper.specs import FigureSpec, Presentation, Spec, Style, TableSpec, subjects_of
 from copula_lib.paper.validation import check_selections
@@ -33,7 +33,7 @@ class Exhibit(NamedTuple):
     name: str
     key: str  # hashes all that its files depend on, besides our own code
     write: Callable[[Path], None]  # under figures/ or tables/ of this folder
-    used_replicates: Callable[[], bool] = lambda: False  # whether `write` read estimates.parquet
+    used_replicates: Callable[[], bool] = lambda: False  # whether any so far has read them
 
 
 @dataclass(frozen=True, repr=False)
@@ -66,8 +66,13 @@ def _content(rows: pd.DataFrame, words: Words) -> list[Any]:
     ]
 
 
+def _with_grey(spec: FigureSpec, style: Style) -> FigureSpec:
+    """A figure that does not set `grey` takes the style's."""
+    return spec.model_copy(update={"grey": style.grey if spec.grey is None else spec.grey})
+
+
 def _figures(source: Source, spec: FigureSpec, words: Words, style: Style) -> Iterator[Exhibit]:
-    spec = spec.model_copy(update={"grey": style.grey if spec.grey is None else spec.grey})
+    spec = _with_grey(spec, style)
     ems = POINTS_PER_INCH * (spec.width or style.width) / style.font_size
     for view in views(source, spec, words, ems):
         reference = view.spec.reference and words.value("method", view.spec.reference)
@@ -78,7 +83,7 @@ def _figures(source: Source, spec: FigureSpec, words: Words, style: Style) -> It
 
 def _tables(source: Source, spec: TableSpec, words: Words, style: Style) -> Iterator[Exhibit]:
     study = source.results.manifest["name"]
-    for name, rows in selections(source, spec):
+    for name, rows in rows_by_file(source, spec):
 
         def write(to: Path, name: str = name, rows: pd.DataFrame = rows) -> None:
             writers.write_sheet(sheet(spec, rows, source, words), name, spec, study, style, to)
@@ -123,9 +128,8 @@ def _own(results: StudyResults, spec: Spec, style: Style) -> Exhibit:
     code = code_of(fingerprint({"own": subjects_of(spec.model_dump())}))
     if isinstance(spec, FigureSpec):
         key = digest(spec.model_dump(), style.model_dump(), content, code)
-        return Exhibit(
-            f"figures/{spec.name}", key, partial(writers.write_own_figures, make, spec, style)
-        )
+        write = partial(writers.write_own_figures, make, _with_grey(spec, style), style)
+        return Exhibit(f"figures/{spec.name}", key, write)
     assert isinstance(spec, TableSpec)
     key = digest(spec.model_dump(), writers.table_width(spec, style), content, code)
     write = partial(writers.write_own_table, make, spec, manifest["name"], style)

@@ -105,12 +105,8 @@ def _points(facets: Facets, at: pd.Series, style: dict[str, Any], **bars: Any) -
     looks = method_looks(words.methods)
     for name in filter(set(methods).__contains__, facets.spec.methods or words.methods):
         look = looks[name] | style
-        facets.legend.append(
-            (
-                for_matplotlib(words.value("method", name)),
-                looks[name] | {"linestyle": look["linestyle"]},
-            )
-        )
+        label = for_matplotlib(words.value("method", name))
+        facets.legend.append((label, looks[name] | {"linestyle": look["linestyle"]}))
         for axes, rows in facets:
             if len(own := rows.index[methods[rows.index] == name]):
                 ordered = points[:, own[np.argsort(points[0, own])]]
@@ -133,12 +129,8 @@ def _height(facets: Facets) -> float:
 
 def _room_for(names: dict[float, str]) -> float:
     """The least width of a panel with these names along its foot, should they stand upright."""
-    room = upright_room()
-    return (
-        _SPACED
-        * len(names)
-        * max(text_height(broken(each, room, "small"), "small") for each in names.values())
-    )
+    texts = (broken(each, upright_room(), "small") for each in names.values())
+    return _SPACED * len(names) * max(text_height(text, "small") for text in texts)
 
 
 def lines(view: View) -> Figure:
@@ -178,9 +170,8 @@ def _down(view: View) -> tuple[pd.Series, dict[float, str], float, float]:
     at, names = _slots(view, view.spec.y)
     room = _NAMES_SHARE * mpl.rcParams["figure.figsize"][0]
     names = {place: broken(name, room, "small") for place, name in names.items()}
-    left = max(text_width(name, "small") for name in names.values()) + _tall(
-        1.2 + 2 * bool(_y_label(view) or view.spec.ylabel)
-    )
+    beside = _tall(1.2 + 2 * bool(_y_label(view) or view.spec.ylabel))  # a margin, and any label
+    left = max(text_width(name, "small") for name in names.values()) + beside
     return at, names, left, _SPACED * max(text_height(name, "small") for name in names.values())
 
 
@@ -222,10 +213,9 @@ def distributions(view: View) -> Figure:
     )
     boxes = _BOX * count * len(names)
     facets = Facets(view, max(_LEAST_PANEL, boxes, 0 if scale else _room_for(names)))
-    x, thick = (
-        at + 0.8 * _dodge(view),
-        min(3.0, 0.6 * POINTS_PER_INCH * facets.width / (count * len(names))),
-    )
+    x = at + 0.8 * _dodge(view)
+    # In points: 0.6 of a method's room, so that neighbours stay apart.
+    thick = min(3.0, 0.6 * POINTS_PER_INCH * facets.width / (count * len(names)))
     medians = {"linestyle": "", "markersize": min(4, 1.6 * thick), "zorder": 3}
     _points(facets, x, medians, color="black", linewidth=thick / 4, zorder=4)
     _bars(facets, x, ("q025", "q975"), linewidth=thick / 4, gid="95%")
@@ -379,7 +369,7 @@ KINDS: dict[str, tuple[Callable[[View], Figure], str]] = {
 }
 
 
-def draw(view: View) -> Figure:
+def draw_view(view: View) -> Figure:
     """Draw the view. Its texts are already escaped, so only the formulas of labels are parsed."""
     with mpl.rc_context({"text.parse_math": True}):
         return KINDS[view.spec.kind][0](view)

@@ -173,7 +173,7 @@ def _stacked(sheet: Sheet) -> Sheet:
         parts = [cell.partition(" (") for cell in row[sheet.stubs :]]
         body.append([*row[: sheet.stubs], *(value for value, _, _ in parts)])
         body.append([*[""] * sheet.stubs, *(bracket.strip() + rest for _, bracket, rest in parts)])
-    return replace(sheet, body=body, headings=[each for each in sheet.headings for _ in "12"])
+    return replace(sheet, body=body, headings=[each for each in sheet.headings for _ in range(2)])
 
 
 def latex_table(sheet: Sheet, label: str, inches: float) -> str:
@@ -185,6 +185,7 @@ def latex_table(sheet: Sheet, label: str, inches: float) -> str:
     form = min(
         forms, key=lambda each: (max(map(each.extent, each.blocks)) > width, len(each.blocks))
     )
+    # A float spans both columns of a page only if the table needs more than about one.
     narrow = width < 1.25 * _COLUMN or max(map(form.extent, form.blocks)) <= _COLUMN
     environment, lines = "table" if narrow else "table*", []
     tabulars = [each for block in form.blocks for each in form.tabulars(block)]
@@ -195,6 +196,7 @@ def latex_table(sheet: Sheet, label: str, inches: float) -> str:
     caption = _breakable(sheet.caption, _COLUMN / 2, _CAPTION_SIZE)
     if tabulars[1:]:  # LaTeX gives up when a few dozen floats wait for a page
         lines.append(rf"\extrafloats{{{len(tabulars)}}}")
+        # It also counts each attempt to place one as a page that came to nothing.
         lines.append(rf"\global\advance\maxdeadcycles by {3 * len(tabulars)}\relax")
     for number, tabular in enumerate(tabulars):
         lines += [

@@ -9,9 +9,9 @@ from typing import Any
 from copula_lib.engine.folder import MANIFEST
 from copula_lib.engine.manifest import read_manifest
 from copula_lib.engine.results import StudyResults, count_cells
-from copula_lib.engine.seeds import Json
+from copula_lib.engine.values import Json
 from copula_lib.paper.specs import Presentation, grid_text
-from copula_lib.paper.wording import Words, listed, rendered
+from copula_lib.paper.wording import Words, rendered, with_and
 
 _FORMATS = ("png", "svg", "pdf")  # in the order in which a browser shows them best
 
@@ -37,7 +37,7 @@ def _study(results: StudyResults, shown: Presentation) -> Iterator[tuple[str, st
 
     def values(key: str) -> str:
         own = dict.fromkeys(map(grid_text, summary[key].unique().tolist()))
-        return listed(words.value(key, each) for each in own)
+        return with_and(words.value(key, each) for each in own)
 
     yield "Design", study["description"] or study["design"]
     cells = count_cells(results)
@@ -54,11 +54,13 @@ def _settings(value: Any) -> str:
         return f"{name} ({', '.join(parts)})" if name else ", ".join(parts)
     if isinstance(value, list):
         texts = [_settings(each) for each in value] or ["none"]
-        return "; ".join(texts) if any(isinstance(each, list) for each in value) else listed(texts)
+        return (
+            "; ".join(texts) if any(isinstance(each, list) for each in value) else with_and(texts)
+        )
     return str(value)
 
 
-def design(folder: Path, presentation: Json) -> str:
+def design_caption(folder: Path, presentation: Json) -> str:
     manifest = read_manifest(folder)
     if "study" in manifest:
         facts = list(
@@ -73,10 +75,10 @@ def design(folder: Path, presentation: Json) -> str:
     return "".join(f"<p><b>{_escaped(name)}:</b> {_escaped(text)}</p>" for name, text in facts)
 
 
-def caption(file: Path, presentation: Json) -> str:
+def file_caption(file: Path, presentation: Json) -> str:
     """Of one of `report_files`. A figure's stands beside it, and a table's in its Markdown."""
     if file.name == MANIFEST:
-        return design(file.parent, presentation)
+        return design_caption(file.parent, presentation)
     is_table = file.suffix == ".csv"
     beside = file.with_suffix(".md" if is_table else ".txt")
     text = beside.read_text(encoding="utf-8") if beside.is_file() else file.stem

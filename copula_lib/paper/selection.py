@@ -80,7 +80,7 @@ def picked(table: pd.DataFrame, spec: Selection) -> pd.DataFrame:
     return table
 
 
-def files(
+def by_file(
     table: pd.DataFrame, name: str, each: Sequence[str]
 ) -> Iterator[tuple[str, pd.DataFrame]]:
     """A name and the rows, for each combination of the keys."""

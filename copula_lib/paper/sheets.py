@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from copula_lib.paper.digits import LARGEST_PLAIN, MOST_DECIMALS, with_error
-from copula_lib.paper.selection import files, filtered, numbered, picked, unsettled, varying
+from copula_lib.paper.selection import by_file, filtered, numbered, picked, unsettled, varying
 from copula_lib.paper.source import Source
 from copula_lib.paper.specs import TableSpec
 from copula_lib.paper.wording import Words, marked, rendered
@@ -52,15 +52,8 @@ def _places(
     down += unsettled(rows, ["estimand", "method", "measure"], [*down, *across])
     named = [*down, *spec.each, *unsettled(source.summary, ["estimand"], source.keys), "method"]
     shown = [*varying(rows, down), *across, "measure"]
-    return (
-        down,
-        across,
-        [
-            key
-            for key in dict.fromkeys(named)
-            if key in rows and key not in shown and not varying(rows, [key])
-        ],
-    )
+    unshown = [key for key in dict.fromkeys(named) if key in rows and key not in shown]
+    return down, across, [key for key in unshown if not varying(rows, [key])]
 
 
 def sheet(spec: TableSpec, rows: pd.DataFrame, source: Source, words: Words) -> Sheet:
@@ -101,11 +94,11 @@ def sheet(spec: TableSpec, rows: pd.DataFrame, source: Source, words: Words) -> 
     )
 
 
-def selections(source: Source, spec: TableSpec) -> Iterator[tuple[str, pd.DataFrame]]:
+def rows_by_file(source: Source, spec: TableSpec) -> Iterator[tuple[str, pd.DataFrame]]:
     """The name and the rows of each file."""
     table = picked(filtered(source.summary, spec), spec)
     if table["value"].notna().any():
-        yield from files(table, str(spec.name), [key for key in spec.each if key in table])
+        yield from by_file(table, str(spec.name), [key for key in spec.each if key in table])
 
 
 def _entries(column: pd.Series) -> list[str]:

@@ -10,8 +10,8 @@ import pandas as pd
 from copula_lib.engine import reductions
 from copula_lib.engine.folder import ESTIMATES
 from copula_lib.engine.results import StudyResults
-from copula_lib.engine.seeds import Json
 from copula_lib.engine.summary import groups_of
+from copula_lib.engine.values import Json
 from copula_lib.paper.measure_facts import SHARES, SHARES_OF_ESTIMATES, Z
 from copula_lib.paper.specs import grid_text
 

@@ -144,11 +144,16 @@ class Spec(Selection):
                 raise ValueError(f"{what} takes no `{key}`; allowed: {', '.join(allowed)}")
         for key in {key for key in self.placed if self.placed.count(key) > 1}:
             raise ValueError(f"{key} is given two places")
+
+    @model_validator(mode="after")
+    def _named_by_its_function(self) -> Self:
         if self.function:
-            if is_r_file(self.function.rpartition(":")[0]):
+            where, _, name = self.function.rpartition(":")
+            if is_r_file(where):
                 raise ValueError("the function must be in Python")
-            traceable(self.function)
-            self.name = self.name or self.function.rpartition(":")[2]
+            traceable(self.function)  # raises if there is no such module
+            self.name = self.name or name
+        return self
 
 
 _OF_RESULTS = "methods where without pick rows each optional"
@@ -215,7 +220,7 @@ class TableSpec(Spec):
     """Multiplies the values and their errors."""
 
     @model_validator(mode="after")
-    def _is_whole(self) -> Self:
+    def _has_measures_or_a_function(self) -> Self:
         if self.function:
             self._allow("a function's table", "function options sources label")
         elif not self.measures:

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
-from copula_lib.engine.seeds import Json
 from copula_lib.engine.study import Study
+from copula_lib.engine.values import Json
 from copula_lib.paper.measure_facts import TITLES
 from copula_lib.paper.specs import Presentation, Selection, Spec, grid_text
 

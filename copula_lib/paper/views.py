@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from copula_lib.paper.selection import (
-    files,
+    by_file,
     filtered,
     numbered,
     numeric,
@@ -100,7 +100,7 @@ def views(source: Source, spec: FigureSpec, words: Words, ems: float) -> Iterato
     spec = _arranged(spec, table, source.keys)
     elsewhere = [key for key in source.keys if key in spec.pick or varying(source.summary, [key])]
     elsewhere += unsettled(source.summary, ["estimand"], source.keys)
-    for name, rows in files(table, str(spec.name), spec.each):
+    for name, rows in by_file(table, str(spec.name), spec.each):
         constant = [key for key in elsewhere if key not in spec.placed and rows[key].nunique() == 1]
         fixed = [key for key in (*spec.each, *constant) if key != "measure"]
         for number, page in enumerate(_pages(spec, rows, ems), 1):

@@ -28,7 +28,7 @@ def for_matplotlib(text: str) -> str:
     return rendered(text, lambda part: part.replace("$", r"\$"))
 
 
-def listed(items: Iterable[str]) -> str:
+def with_and(items: Iterable[str]) -> str:
     *others, last = items
     return f"{', '.join(others)} and {last}" if others else last
 
@@ -62,7 +62,7 @@ class Words:
         lowered = (
             re.sub(r"^[A-Z](?=[a-z])", lambda found: found[0].lower(), each) for each in rest
         )
-        return listed([first, *lowered])
+        return with_and([first, *lowered])
 
     def _phrase(self, key: str, row: Mapping[str, Any]) -> str:
         if key in self.shown.phrases:

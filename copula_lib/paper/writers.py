@@ -57,7 +57,7 @@ def _save(figure: Any, name: str, caption: str, spec: FigureSpec, style: Style, 
     from copula_lib.plots.grey import to_grey
     from copula_lib.plots.theme import save
 
-    if style.grey if spec.grey is None else spec.grey:
+    if spec.grey:
         to_grey(figure)
     save(figure, [to / f"figures/{name}.{suffix}" for suffix in style.formats], style.dpi)
     write_text(to / f"figures/{name}.txt", rendered(caption) + "\n")
@@ -67,7 +67,7 @@ def write_view(view: View, style: Style, to: Path) -> None:
     from copula_lib.paper import kinds
 
     with _styled(view.spec, style):
-        _save(kinds.draw(view), view.name, kinds.caption(view), view.spec, style, to)
+        _save(kinds.draw_view(view), view.name, kinds.caption(view), view.spec, style, to)
 
 
 def _compiled(plot: Any, height: float) -> Any:

@@ -10,10 +10,11 @@ from matplotlib.figure import Figure
 
 from copula_lib.conditional.covariates import FEW_VALUES, Covariate
 from copula_lib.conditional.curve import MEASURES, Curve
-from copula_lib.plots.text import shortened
-from copula_lib.plots.theme import GREY, headline, legend, method_looks, panels, themed, wrap
+from copula_lib.plots.text import shortened, wrap
+from copula_lib.plots.theme import GREY, headline, legend, method_looks, panels, themed
+from copula_lib.plots.units import POINTS_PER_INCH
 
-_BANDS = {"": 0.35, "simultaneous_": 0.15}
+_BANDS = {"": 0.35, "simultaneous_": 0.15}  # the prefix of each band's columns, and its opacity
 _MOST_LEVEL_PANELS = 6  # the largest levels get a curve each; more would not fit a page
 _MOST_LEVEL_LABELS = 6  # that fit side by side
 
@@ -24,7 +25,8 @@ def draw_bands(axes: Axes, at: Any, bands: pd.DataFrame, method: str, ordered: b
     discrete = len(at) <= FEW_VALUES or not ordered
     thickness = 5 * min(1, 3 * FEW_VALUES / len(at))  # in points, and less where bars would touch
     if not ordered and len(at) > _MOST_LEVEL_LABELS:
-        size = min(rcParams["font.size"], 0.8 * axes.bbox.width * 72 / axes.figure.dpi / len(at))
+        slot = POINTS_PER_INCH * axes.bbox.width / axes.figure.dpi / len(at)
+        size = min(rcParams["font.size"], 0.8 * slot)
         axes.set_xticks(range(len(at)), list(map(shortened, at)), rotation=90, fontsize=size)
         at = np.arange(len(at))
     elif ordered and at.dtype.kind == "M":

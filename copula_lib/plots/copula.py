@@ -6,7 +6,8 @@ from matplotlib.figure import Figure
 
 from copula_lib.averaged.copula_fit import CopulaFit
 from copula_lib.numerics.arrays import Floats, Seed
-from copula_lib.plots.theme import BLUE, headline, legend, panels, themed, wrap
+from copula_lib.plots.text import wrap
+from copula_lib.plots.theme import BLUE, headline, legend, panels, themed
 
 _MOST_POINTS = 2000  # more would hide each other
 _GROUPS = 10  # of the first variable's ranks, in each of which the trend takes a mean

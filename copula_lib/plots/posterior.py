@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from copula_lib.extended_rank.correlations import pair_number
 from copula_lib.extended_rank.summaries import summarise
-from copula_lib.plots.text import shortened, text_width
+from copula_lib.plots.text import shortened, text_width, wrap
 from copula_lib.plots.theme import (
     BLUE,
     GREEN,
@@ -22,7 +22,6 @@ from copula_lib.plots.theme import (
     legend,
     panels,
     themed,
-    wrap,
     wrapped_panels,
 )
 from copula_lib.result import Result
@@ -31,6 +30,7 @@ _MOST_INTERVALS, _MOST_TRACES, _MOST_PANELS = 60, 6, 36  # what a page has room 
 _MOST_NAMES, _MOST_TICKS = 40, 8  # along a heat map's side, and under a small panel
 _MOST_BOXED = 16  # nodes of a graph; the names of more point outwards, without boxes
 _MOST_DRAWS = 2000  # in a trace; a longer chain is thinned
+_MATRIX_SHARE = 0.6  # of a heat map's width; its names and its colour bar take the rest
 _DARK = 0.6  # a correlation larger than this has a colour that needs white text
 
 
@@ -148,15 +148,12 @@ def heat_map(result: Any) -> Figure:
     )
     ticks = range(0, len(names), math.ceil(len(names) / _MOST_NAMES))
     labels = [shortened(names[k]) for k in ticks]
-    # The matrix itself takes about 0.6 of the figure's width.
-    horizontal = (
-        len(labels) * max(text_width(each, "small") for each in labels)
-        < 0.6 * figure.get_figwidth()
-    )
+    side = _MATRIX_SHARE * figure.get_figwidth()
+    horizontal = len(labels) * max(text_width(each, "small") for each in labels) < side
     axes.set_xticks(ticks, labels, rotation=0 if horizontal else 90)
     axes.set_yticks(ticks, labels)
     axes.spines[:].set_visible(False)
-    fits = len(names) * text_width("-0.00", "x-small") < 0.6 * figure.get_figwidth()
+    fits = len(names) * text_width("-0.00", "x-small") < side
     size = (
         "medium" if len(names) * text_width("-0.00") < 0.55 * figure.get_figwidth() else "x-small"
     )

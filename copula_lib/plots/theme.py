@@ -18,7 +18,6 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from copula_lib.plots.text import broken, text_height, text_width
-from copula_lib.plots.text import wrap as wrap
 from copula_lib.plots.units import DEFAULT_FONT_SIZE, DEFAULT_WIDTH, POINTS_PER_INCH
 from copula_lib.tables.atomic import whole_file
 
@@ -56,6 +55,8 @@ _OWN_LOOK = {
     **{"pairwise": 1, "pairwise_normal": 2, "factors": 3, "rank_likelihood": 4, "sparse": 5},
 }
 _LEGEND_KEY = 4.6  # in font sizes: an entry's sample line, and the gaps on both sides of its text
+_MARGIN_PER_POINT = 0.1  # inches for a title, an axis and a legend, for each point of the font
+_NARROWEST_MARGINS = 6.5  # rows stop shrinking with a figure that is narrower than this many
 _UNDATED: dict[str, dict[str, Any]] = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}}
 _style: ContextVar[dict[str, Any] | None] = ContextVar("style", default=None)
 
@@ -168,8 +169,9 @@ def blank(height: float) -> Figure:
 
 def _blank_for_rows(rows: int, height: float) -> Figure:
     """A narrow figure's rows are as high as a wide one's, since its text is no smaller."""
-    width, margin = mpl.rcParams["figure.figsize"][0], 0.1 * mpl.rcParams["font.size"]
-    return blank(rows * height * max(width, 6.5 * margin) + margin)
+    width, points = mpl.rcParams["figure.figsize"][0], mpl.rcParams["font.size"]
+    margin = _MARGIN_PER_POINT * points
+    return blank(rows * height * max(width, _NARROWEST_MARGINS * margin) + margin)
 
 
 def panels(rows: int, columns: int, height: float, **shared: Any) -> tuple[Figure, np.ndarray]:
@@ -228,10 +230,8 @@ def method_looks(names: Iterable[str]) -> dict[str, dict[str, Any]]:
 
 def legend(figure: Figure, labels: Sequence[str], looks: Iterable[dict[str, Any]]) -> None:
     """Below the panels, in as few rows as fit. Each look is the keywords of a line."""
-    room, key = (
-        0.97 * figure.get_figwidth(),
-        _LEGEND_KEY * mpl.rcParams["font.size"] / POINTS_PER_INCH,
-    )
+    room = 0.97 * figure.get_figwidth()
+    key = _LEGEND_KEY * mpl.rcParams["font.size"] / POINTS_PER_INCH
     texts = [broken(label, room - key) for label in labels]
     for rows in range(1, len(texts) + 1):
         columns = np.array_split(texts, math.ceil(len(texts) / rows))

@@ -6,14 +6,14 @@ from typing import Annotated, Literal, NamedTuple, Self
 from pydantic import Field, StrictInt, model_validator
 
 from copula_lib.engine.section import ONE_OR_MORE, Name, Section
-from copula_lib.engine.seeds import Json
 from copula_lib.engine.study import value_label
+from copula_lib.engine.values import Json
 from copula_lib.studies.talks import MarginSpec
 from copula_lib.tables.shipped import DATASETS
 
 
 class Task(NamedTuple):
-    """function(folder, seed, **arguments) writes result files. A study's last task comes last."""
+    """function(folder, seed, **arguments) writes result files. A list's last task runs last."""
 
     name: str
     function: str

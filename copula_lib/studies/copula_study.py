@@ -8,8 +8,8 @@ from pydantic import Field, TypeAdapter, ValidationError, model_validator
 
 from copula_lib.engine.loading import load_function
 from copula_lib.engine.section import ONE_OR_MORE, as_list
-from copula_lib.engine.seeds import Json
 from copula_lib.engine.study import MAX_METHODS, Method, Study, is_file
+from copula_lib.engine.values import Json
 from copula_lib.studies.registry import BUILT_IN, DESIGNS, DESIGNS_PACKAGE, METHODS_PACKAGE, BuiltIn
 
 _DEFAULT_MARGINS = {"margin": "normal", "partner": "bernoulli"}  # as in the comparison's `draw`

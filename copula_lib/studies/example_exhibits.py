@@ -6,11 +6,12 @@ from matplotlib.figure import Figure
 
 from copula_lib.conditional.curve import MEASURES
 from copula_lib.engine.manifest import read_manifest
-from copula_lib.engine.seeds import Json
+from copula_lib.engine.values import Json
 from copula_lib.paper.specs import Presentation
 from copula_lib.paper.wording import Words
 from copula_lib.plots.bands import band_legend, draw_bands
-from copula_lib.plots.theme import BLUE, headline, wrap, wrapped_panels
+from copula_lib.plots.text import wrap
+from copula_lib.plots.theme import BLUE, headline, wrapped_panels
 from copula_lib.studies.registry import BUILT_IN
 from copula_lib.tables.writing import read_result
 

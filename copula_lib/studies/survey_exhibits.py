@@ -8,7 +8,9 @@ from matplotlib.figure import Figure
 
 from copula_lib.paper.measure_facts import Z
 from copula_lib.plots import posterior
-from copula_lib.plots.theme import BLUE, GREY, RED, legend, wrap, wrapped_panels
+from copula_lib.plots.text import wrap
+from copula_lib.plots.theme import BLUE, GREY, RED, legend, wrapped_panels
+from copula_lib.result import p_value_text
 from copula_lib.tables.writing import read_result
 
 
@@ -45,8 +47,7 @@ def classical_regressions(folder: Path) -> Figure:
         for y, row in enumerate(rows.itertuples()):
             look = looks[row.predictor not in set(fits["response"])]
             axes.errorbar(row.estimate / row.se, y, xerr=Z, **look)
-            p_value = "p < 0.001" if row.p_value < 0.001 else f"p = {row.p_value:.3f}"
-            names.append(f"{row.predictor}\n{p_value}")
+            names.append(f"{row.predictor}\n{p_value_text(row.p_value)}")
         axes.set_yticks(range(len(rows)), names)
         axes.set_title(wrap(f"{response}, {model} regression", share))
         axes.set(xlabel="Coefficient / standard error", xlim=tuple(reach))

@@ -13,14 +13,14 @@ from pydantic import (
 )
 
 from copula_lib.engine.section import ONE_OR_MORE, Section
-from copula_lib.engine.seeds import Json
 from copula_lib.engine.study import MAX_REPLICATES
+from copula_lib.engine.values import Json
 from copula_lib.families.registry import FAMILIES, family, resolve_parameter
 from copula_lib.margins.registry import margin
 from copula_lib.numerics.checks import check_choice, check_count
 from copula_lib.studies.designs.conditional import CURVES
 
-MAX_N = 1_000_000
+MAX_N = 1_000_000  # a study draws such a sample for every replicate of every method
 _OPTIONS: dict[str, Any] = {"df": 4, "delta": None, "rotation": 0}  # of a family, with defaults
 
 

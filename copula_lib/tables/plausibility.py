@@ -43,10 +43,8 @@ def refuse_footer(table: pd.DataFrame, rows: Integers) -> None:
     first = max(len(table) - _FOOTER_ROWS, _LEAST_BODY)
     if len(numeric) < 2 or first >= len(table):
         return
-    body, tail = (
-        [pd.Series(each[:first]) for each in numeric],
-        np.array([each[first:] for each in numeric]).T,
-    )
+    body = [pd.Series(each[:first], copy=False) for each in numeric]
+    tail = np.array([each[first:] for each in numeric]).T
     sums, counts, sds, largest = np.array(
         [(each.sum(), each.count(), each.std(), each.abs().max()) for each in body]
     ).T

@@ -98,6 +98,7 @@ def read_worksheet(
     cells = np.frompyfunc(_value, 1, 1)(cells)
     for row, column, formula, pending in _formulas(path, page.name):
         if row >= len(cells):  # formulas alone do not count towards calamine's rows
+            # Growing by more than double keeps a long run of such rows from copying every time.
             cells = np.pad(cells, ((0, len(cells) + row), (0, 0)), constant_values=np.array(None))
         # Programs that write formulas leave no value, or a 0.
         if column < cells.shape[1] and cells[row, column] in ((None, 0) if pending else (None,)):

@@ -12,6 +12,7 @@ from copula_lib.tables.atomic import write_text
 
 # The start of a cell that a spreadsheet would run, unless the whole cell is a number.
 _FORMULA = r"^(?![-+]?[\d.,]+(?:[eE][-+]?\d+|%)?$)(?=[=+\-@\t\r])"
+_MARKED = r"^'(?=[=+\-@\t\r])"  # the apostrophe that `_inert` puts before such a cell
 _LATEX = {char: rf"\{char}" for char in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -104,7 +105,5 @@ def read_result(path: str | os.PathLike[str], text: Sequence[str] = ()) -> pd.Da
     table = pd.read_csv(
         path, keep_default_na=False, na_values=[""], dtype=dict.fromkeys(text, "str")
     )
-    marked = r"^'(?=[=+\-@\t\r])"
-    return table.replace(marked, "", regex=True).rename(
-        columns=lambda name: re.sub(marked, "", name)
-    )
+    table = table.replace(_MARKED, "", regex=True)
+    return table.rename(columns=lambda name: re.sub(_MARKED, "", name))

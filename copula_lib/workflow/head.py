@@ -40,7 +40,6 @@ class Head(Submitted):
         atexit.register(gc.freeze)  # spares a slow last collection of Snakemake's objects
         self._workflow, self._scratch = workflow, tempfile.TemporaryDirectory()
         self._works: dict[tuple[str, str], planning.Work] = {}
-        self._log = lambda line: print(line, file=sys.stderr)
         # The time to the millisecond, so that batches sort by age; then a random part.
         self.run = time.strftime("%Y%m%dT%H%M%S", time.gmtime()) + f"{time.time() % 1:.3f}"[2:]
         self.run += secrets.token_hex(2)
@@ -51,6 +50,7 @@ class Head(Submitted):
             )
         if is_main:  # else each cluster job would parse these files again, as they then stand
             workflow.config_settings.configfiles = []
+        # The studies that the user's own config names, which are a project's default target.
         self.named = [*(name for name in SHIPPED if name in config), *(config.get("studies") or ())]
         self.results, self.paper = self.settings.results, f"{self.settings.results}/paper"
         self.reporting = any(re.match(r"--report(=|$)", each) for each in sys.argv)
@@ -78,15 +78,15 @@ class Head(Submitted):
             raise ValueError("--touch cannot make results current: they go by content, not by age")
         self._lift_the_rate_limit()
         asked = workflow.dag_settings
-        forced = {
+        forced = {  # in a module, a rule's name has a prefix, as in copula_fit
             rule
             for rule in _RULES
             if asked.forceall or any(str(each).split("_")[-1] == rule for each in asked.forcerun)
         }
-        methods = {each.name.lower() for each in workflow.deployment_settings.deployment_method}
+        deployed = {each.name.lower() for each in workflow.deployment_settings.deployment_method}
         cores = workflow.resource_settings.cores if workflow.local_exec else 1
         return planning.Context(
-            self.settings, self.run, cores or 1, frozenset(forced), "conda" in methods
+            self.settings, self.run, cores or 1, frozenset(forced), "conda" in deployed
         )
 
     def _work(self, results: str, name: str) -> planning.Work:
@@ -102,7 +102,7 @@ class Head(Submitted):
                     )
             self._works[results, name] = work
             said = f"computing {'; '.join(work.reasons)}" if work.specs else "up to date"
-            self._log(f"{results}/{name}: {said}.")
+            print(f"{results}/{name}: {said}.", file=sys.stderr)
         return self._works[results, name]
 
     def index(self, wildcards: Any) -> dict[str, Any]:
@@ -121,8 +121,8 @@ class Head(Submitted):
 
     def draft(self, wildcards: Any) -> str:
         """The plan, outside the results until a job copies it there; so a dry run writes none."""
-        # The length tells the results folder from the paper folder inside it.
-        path = Path(self._scratch.name, f"{wildcards.study}-{len(wildcards.results)}.zip")
+        kind = "paper" if wildcards.results == self.paper else "results"
+        path = Path(self._scratch.name, f"{kind}-{wildcards.study}.zip")
         if not path.exists():
             specs = self._work(wildcards.results, wildcards.study).specs
             write_plan(path, {INDEX: self.index(wildcards), **specs})
@@ -149,11 +149,11 @@ class Head(Submitted):
 
     def caption(self, wildcards: Any) -> str:
         """Of a file in the report."""
-        from copula_lib.paper.report import caption
+        from copula_lib.paper.report import file_caption
 
         with self._plain_errors():
             presentation = presentation_of(self.settings, wildcards.study)
-            return caption(Path(self.results, wildcards.study, wildcards.file), presentation)
+            return file_caption(Path(self.results, wildcards.study, wildcards.file), presentation)
 
     def for_manuscript(self, _: Any) -> list[str]:
         """The manuscript's input. A missing LaTeX is reported before any study is run for it."""
@@ -203,10 +203,8 @@ class Head(Submitted):
         job = planning.PRESENT if drawn else work.data
         if job not in work.specs:
             return []
-        draft, file = (
-            self.draft(wildcards),
-            Path(wildcards.results, wildcards.study, wildcards.file),
-        )
+        draft = self.draft(wildcards)
+        file = Path(wildcards.results, wildcards.study, wildcards.file)
         if file.exists() and file.stat().st_mtime >= Path(draft).stat().st_mtime:
             os.utime(draft, (file.stat().st_mtime + 0.01,) * 2)
         return [draft, self._output(wildcards.results, wildcards.study, str(job))]

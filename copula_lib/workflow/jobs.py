@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Any
 
 from copula_lib.engine.folder import FITS, MANIFEST, RECIPES
+from copula_lib.engine.values import Json, digest
 from copula_lib.workflow.runs import INDEX, read_plan
 
-Json = dict[str, Any]  # as in engine.seeds, which imports NumPy
 _KEEP_UNFINISHED_SECONDS = 30 * 86_400  # a killed run's jobs may still be waiting in a queue
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000  # at Python's 700, an eighth of drawing goes on collecting
 
@@ -108,7 +108,6 @@ class StepJob:
     def _deliver(self, staging: Path, manifest: Json | None) -> None:
         from copula_lib.engine.fingerprint import checksum, verify
         from copula_lib.engine.manifest import write_manifest
-        from copula_lib.engine.seeds import digest
         from copula_lib.workflow.steps import files_under
 
         verify(self.spec["code"])
@@ -139,7 +138,6 @@ class StepJob:
         """Only the figures and tables whose own specification, data or code has changed."""
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         from copula_lib.engine.fingerprint import verify
-        from copula_lib.engine.seeds import digest
         from copula_lib.paper.exhibits import exhibits
         from copula_lib.workflow.planning import present_key
         from copula_lib.workflow.steps import files_under

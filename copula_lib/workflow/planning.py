@@ -10,8 +10,8 @@ from copula_lib.engine.folder import FITS, MANIFEST
 from copula_lib.engine.manifest import provenance
 from copula_lib.engine.outline import docstring
 from copula_lib.engine.plan import cell_labels, method_code, plan_study
-from copula_lib.engine.seeds import Json, digest
 from copula_lib.engine.study import file_of, sample_size
+from copula_lib.engine.values import Json, digest
 from copula_lib.paper.specs import users_functions
 from copula_lib.workflow.files import ENVIRONMENT
 from copula_lib.workflow.runs import needs
@@ -160,19 +160,13 @@ def _plan_tasks(work: Work, folder: Path, entry: Entry, context: Context) -> Non
             "code": code,
             "function": task.function,
             "arguments": task.arguments,
-        }
-        spec |= {
             "seed": context.settings.seed,
-            "manifest": last and _manifest(folder.name, entry, context),
+            "manifest": _manifest(folder.name, entry, context) if last else None,
         }
         megabytes = _FILE_GROWTH * sum(file.stat().st_size for file in task.files) / 1e6
         work.reasons += [f"{task.name} ({why})"] * bool(why)
-        work.add(
-            task.name,
-            "analyse",
-            spec,
-            needs(_TASK_SECONDS, megabytes, after=list(work.specs) * last),
-        )
+        after = list(work.specs) if last else []
+        work.add(task.name, "analyse", spec, needs(_TASK_SECONDS, megabytes, after=after))
         work.data = task.name
 
 
@@ -195,9 +189,8 @@ def plan_figures(
     why = None if work.data else _why(Step(folder, PRESENT), present_key(spec), context, "present")
     if work.data or why:
         spec["forced"] = "present" in context.forced
-        work.add(
-            PRESENT, "present", spec, needs(_FIGURE_SECONDS, after=[work.data] * bool(work.data))
-        )
+        after = [work.data] if work.data else []
+        work.add(PRESENT, "present", spec, needs(_FIGURE_SECONDS, after=after))
         work.reasons += [f"figures and tables ({why})"] * bool(why)
 
 

@@ -50,7 +50,7 @@ def new_project(folder: Path) -> list[str]:
     """Write the project, and return its files' names. Nothing is written if one of them exists."""
     template = ROOT / "workflow/template"
     files = {
-        path.name.replace("dot-", "."): path
+        path.name.replace("dot-", "."): path  # a real .gitignore would apply to our own checkout
         for path in sorted(template.iterdir())
         if path.is_file()
     }

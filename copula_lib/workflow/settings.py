@@ -10,7 +10,7 @@ import yaml
 from pydantic import AfterValidator, Field, StrictInt
 
 from copula_lib.engine.section import Section, errors_at
-from copula_lib.engine.seeds import Json
+from copula_lib.engine.values import Json
 from copula_lib.paper.specs import Presentation, Style
 from copula_lib.paper.validation import check_analysis, check_study
 from copula_lib.studies.copula_study import CopulaStudy

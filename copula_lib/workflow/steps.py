@@ -15,7 +15,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from copula_lib.engine.fingerprint import checksum
-from copula_lib.engine.seeds import Json
+from copula_lib.engine.values import Json
 from copula_lib.tables.atomic import whole_file, write_text
 
 RECORDS = ".made"

@@ -11,6 +11,7 @@ from copula_lib.families.registry import family, resolve_parameter
 from copula_lib.margins.registry import Margin, margin
 from copula_lib.result import Quantity, Result, rescaled
 
+# The scale that each name of a result's estimand stands for.
 _SCALES = {"rho": "rho", "kendall": "tau", "tau": "tau", "spearman": "spearman"}
 
 

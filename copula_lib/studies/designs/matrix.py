@@ -80,6 +80,7 @@ def draw(
     uniforms = np.where(rng.random((n, 1)) < outliers, wild, uniforms)
     chance: Any = gaps
     if mechanism == "mar":
+        # The intercept is stretched so that the mean chance is still `gaps`.
         probit = ndtri(gaps) * np.hypot(1, _GAP_SLOPE) + _GAP_SLOPE * ndtri(uniforms[:, :1])
         chance = ndtr(probit) * (np.arange(p) > 0)
     specs = _MIXED if margins == "mixed" else margins if isinstance(margins, list) else [margins]
