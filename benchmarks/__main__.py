@@ -17,6 +17,7 @@ for library in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
 COMPARING = ("peers", "matrices", "models", "surveys", "release", "kernels")
 OTHERS = (
     "operations",
+    "features",
     "scaling",
     "workflow",
     "engine",

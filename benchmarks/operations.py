@@ -17,10 +17,18 @@ import pandas as pd
 
 import copula_lib as cl
 from benchmarks.models import factor_table
-from benchmarks.timing import curve_sample, duration, mixed_table, process_cost
+from benchmarks.timing import (
+    PROGRAM,
+    cost_cells,
+    curve_sample,
+    growth_row,
+    mixed_table,
+    process_cost,
+    surveyed,
+)
+from copula_lib.tables.shipped import DATASETS
 
 Work = Callable[[], Any]
-_MOST_GROWTH = 15  # in time, for ten times the size
 
 
 def converged_fit(n: int, p: int) -> Work:
@@ -35,13 +43,6 @@ def converged_fit(n: int, p: int) -> Work:
 
 def of_posterior(n: int, ask: Callable[[Any], Any]) -> Work:
     return partial(ask, cl.rank_likelihood(mixed_table(n, 7), seed=1))
-
-
-def surveyed(n: int) -> pd.DataFrame:
-    rng = np.random.default_rng(n)
-    return mixed_table(n, 7).assign(
-        region=rng.choice(list("NESW"), n), cluster=np.arange(n) // 20, weight=rng.lognormal(size=n)
-    )
 
 
 def adjusted(n: int) -> Work:
@@ -163,36 +164,26 @@ OPERATIONS: dict[str, tuple[str, int, Callable[[int], Work]]] = {
 }
 
 
-def _commands(folder: Path) -> Iterator[list[str]]:
-    from copula_lib.tables.shipped import DATASETS
-
-    program, small, large = (
-        Path(sys.executable).with_name("copula-lib"),
-        DATASETS["gss1994"],
-        folder / "large.csv",
-    )
-    table = mixed_table(1_100_000, 7).set_axis(pd.read_csv(small).columns, axis=1)
-    table.assign(ID=np.random.default_rng(1).random(len(table))).assign(
-        WEIGHT=lambda t: t["ID"] ** 2
-    ).to_csv(large, index=False)
-    three, fresh = (
-        ["--columns", "INC,DEG,CHILD", "--seed", "1"],
-        os.environ | {"COPULA_LIB_CACHE": str(folder / "cache")},
-    )
-    first_call = [
-        sys.executable,
-        "-c",
-        "import copula_lib as cl; cl.rank_likelihood(cl.dataset('gss1994'))",
-    ]
-    two_threads = os.environ | {"NUMBA_NUM_THREADS": "2"}
+def _starts(folder: Path) -> Iterator[list[str]]:
+    fresh = os.environ | {"COPULA_LIB_CACHE": str(folder / "cache")}
+    first_fit = "import copula_lib as cl; cl.rank_likelihood(cl.dataset('gss1994'))"
     for name, command, environment in [
         ("`import copula_lib`", [sys.executable, "-c", "import copula_lib"], None),
-        ("`copula-lib --help`", [program, "--help"], None),
-        ("Import and fit the survey, cold cache", first_call, fresh),
-        ("Import and fit the survey, warm cache", first_call, fresh),
+        ("`copula-lib --help`", [PROGRAM, "--help"], None),
+        ("Import and fit the survey, cold cache", [sys.executable, "-c", first_fit], fresh),
+        ("Import and fit the survey, warm cache", [sys.executable, "-c", first_fit], fresh),
     ]:
-        seconds, megabytes, _ = process_cost(command, env=environment)
-        yield [name, "", duration(seconds), f"{megabytes:.0f} MB", "", "", ""]
+        yield [name, "", *cost_cells(process_cost(command, env=environment)), "", "", ""]
+
+
+def _commands(folder: Path) -> Iterator[list[str]]:
+    """On the survey's file, and on one of 1.1 million rows with two more columns."""
+    small, large = DATASETS["gss1994"], folder / "large.csv"
+    table = mixed_table(1_100_000, 7).set_axis(pd.read_csv(small).columns, axis=1)
+    ids = np.random.default_rng(1).random(len(table))
+    table.assign(ID=ids, WEIGHT=ids**2).to_csv(large, index=False)
+    three = ["--columns", "INC,DEG,CHILD", "--seed", "1"]
+    two_threads = os.environ | {"NUMBA_NUM_THREADS": "2"}
     size = f"15 kB, {large.stat().st_size / 1e6:.0f} MB"
     for name, arguments in [
         ("`fit`, 3 columns (2 threads)", ["fit", *three]),
@@ -201,49 +192,30 @@ def _commands(folder: Path) -> Iterator[list[str]]:
         ("`conditional`", ["conditional", "--x", "INC", "--y", "DEG", "--given", "AGE"]),
         ("`impute -m 1`, 3 columns (2 threads)", ["impute", "-m", "1", *three]),
     ]:
-        process_cost([program, *arguments, small])  # compiles
+        process_cost([PROGRAM, *arguments, small])  # compiles
         costs = [
-            process_cost([program, *arguments, file], env=two_threads) for file in (small, large)
+            process_cost([PROGRAM, *arguments, file], env=two_threads) for file in (small, large)
         ]
-        yield [
-            name,
-            size,
-            *(text for cost in costs for text in (duration(cost[0]), f"{cost[1]:.0f} MB")),
-            "",
-        ]
-    costs = [
-        process_cost([program, "simulate", "--tau", "0.5", "-n", n]) for n in (10, 1000, 2_600_000)
-    ][1:]
-    yield [
-        "`simulate`",
-        "39 kB, 100 MB",
-        *(text for cost in costs for text in (duration(cost[0]), f"{cost[1]:.0f} MB")),
-        "",
-    ]
+        yield [name, size, *cost_cells(*costs), ""]
+    _compiling, *costs = (
+        process_cost([PROGRAM, "simulate", "--tau", "0.5", "-n", n]) for n in (10, 1000, 2_600_000)
+    )
+    yield ["`simulate`", "39 kB, 100 MB", *cost_cells(*costs), ""]
 
 
 def run(folder: Path, only: str) -> Iterator[list[str]]:
     yield ["Work", "Sizes", "Time", "Peak memory", "Time, large", "Peak memory, large", "Growth"]
     for name, (unit, size, _) in OPERATIONS.items():
         if only in name:
-            costs = [
+            runs = (
                 process_cost([sys.executable, "-m", __name__, name, each])
                 for each in (size, 10 * size)
-            ]
-            usual, large = (float(cost[2]) for cost in costs)
-            # The work grows with the square of the columns.
-            steep = large / usual > _MOST_GROWTH ** (2 if unit == "columns" else 1)
-            cells = [
-                text for cost in costs for text in (duration(float(cost[2])), f"{cost[1]:.0f} MB")
-            ]
-            yield [
-                name,
-                f"{size:,}, {10 * size:,} {unit}",
-                *cells,
-                f"{large / usual:.1f}x" + " **steep**" * steep,
-            ]
+            )
+            costs = [(float(printed), megabytes) for _, megabytes, printed in runs]
+            yield growth_row(name, size, unit, costs)
     if only in "commands":
         with tempfile.TemporaryDirectory() as scratch:
+            yield from _starts(Path(scratch))
             yield from _commands(Path(scratch))
 
 

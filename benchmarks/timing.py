@@ -1,14 +1,19 @@
 """Clocks and inputs that the benchmarks share."""
 
+import os
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+PROGRAM = Path(sys.executable).with_name("copula-lib")
+_MOST_GROWTH = 15  # in time, for ten times the size; it leaves room for sorting and the cache
 
 
 def median_seconds(work: Callable[[], Any], budget: float = 0.5) -> tuple[float, Any]:
@@ -42,11 +47,32 @@ def process_cost(command: Sequence[Any], **options: Any) -> tuple[float, float, 
     return seconds, megabytes, done.stdout
 
 
+def processor_cost(command: Sequence[Any], **options: Any) -> tuple[float, float]:
+    """CPU seconds of a command with all its children, and the megabytes of its largest process."""
+    before = os.times()
+    megabytes = process_cost(command, **options)[1]
+    after = os.times()
+    return sum(after[2:4]) - sum(before[2:4]), megabytes
+
+
 def duration(seconds: float) -> str:
-    for unit, size in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)):
-        if seconds >= 0.9995 * size or unit == "µs":
-            return f"{float(f'{seconds / size:.3g}'):g} {unit}"
-    raise AssertionError
+    seconds = float(f"{seconds:.3g}")
+    unit, size = ("s", 1) if seconds >= 1 else ("ms", 1e-3) if seconds >= 1e-3 else ("µs", 1e-6)
+    return f"{seconds / size:g} {unit}"
+
+
+def cost_cells(*costs: Sequence[Any]) -> list[str]:
+    """The seconds and megabytes of each cost, as cells of a table."""
+    return [text for cost in costs for text in (duration(cost[0]), f"{cost[1]:.0f} MB")]
+
+
+def growth_row(name: str, size: int, unit: str, costs: Sequence[Sequence[Any]]) -> list[str]:
+    """For the costs at a usual size and at ten times it."""
+    growth = costs[1][0] / costs[0][0]
+    # The work grows with the square of the columns.
+    steep = growth > _MOST_GROWTH ** (2 if unit == "columns" else 1)
+    sizes = f"{size:,}, {10 * size:,} {unit}"
+    return [name, sizes, *cost_cells(*costs), f"{growth:.1f}x" + " **steep**" * steep]
 
 
 def rounded(value: float) -> str:
@@ -74,6 +100,14 @@ def mixed_table(n: int, p: int, missing: float = 0.1) -> pd.DataFrame:
     rng = np.random.default_rng([n, p])
     z = np.sqrt(0.4) * rng.standard_normal((n, 1)) + np.sqrt(0.6) * rng.standard_normal((n, p))
     return coarsened(z).mask(rng.random((n, p)) < missing)
+
+
+def surveyed(n: int) -> pd.DataFrame:
+    """Seven mixed columns, with a region, a cluster and a weight for each row."""
+    rng = np.random.default_rng(n)
+    return mixed_table(n, 7).assign(
+        region=rng.choice(list("NESW"), n), cluster=np.arange(n) // 20, weight=rng.lognormal(size=n)
+    )
 
 
 def curve_sample(n: int) -> np.ndarray:
