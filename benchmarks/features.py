@@ -18,10 +18,10 @@ from copula_lib.workflow.project import new_project
 
 Cost = tuple[float, float]  # CPU seconds, and the megabytes of the largest process
 
-_ROWS = 2000
+_ROWS = 1000
 _FIT = "fit --seed 1 --columns v0,v1,v2,v3,v4,v5,v6"
 _COMMANDS = {
-    "`fit --factors 2 --out`": f"{_FIT} --factors 2 --out out --force",
+    "`fit --factors 1 --out`": f"{_FIT} --factors 1 --out out --force",
     "`fit --sparse`": f"{_FIT} --sparse",
     "`fit --covariates --clusters`": f"{_FIT} --covariates region,weight --clusters cluster",
     "`fit --weights --strata --clusters`": (
@@ -33,9 +33,9 @@ _COMMANDS = {
 }
 
 
-def _own(function: str, replicates: int = 500, sizes: int = 3) -> dict[str, Any]:
+def _own(function: str, replicates: int = 500, shares: int = 2) -> dict[str, Any]:
     """The study that `copula-lib new` writes, with one method."""
-    grid = {"n": list(range(20, 20 + 10 * sizes, 10)), "share": [0, 0.05]}
+    grid = {"n": [20, 50, 200], "share": [k / 100 for k in range(shares)]}
     return {"design": "outliers.py", "grid": grid, "replicates": replicates, "methods": [function]}
 
 
@@ -61,11 +61,16 @@ _STUDIES: dict[str, tuple[str, int, Callable[[int], dict[str, Any]], list[list[s
         lambda k: _matrix("rank_likelihood", 6, k),
         [_SUMMARY],
     ),
-    "Study of matrices, pairwise": ("columns", 6, lambda p: _matrix("pairwise", p, 20), [_SUMMARY]),
+    "Study of matrices, pairwise, with figures": (
+        "columns",
+        6,
+        lambda p: _matrix("pairwise", p, 20),
+        [_EXHIBITS],
+    ),
     "Study with its figures, tables and report": (
         "cells",
         6,
-        lambda cells: _own("methods.py:pearson", 20, cells // 2),
+        lambda cells: _own("methods.py:pearson", 20, cells // 3),
         [_EXHIBITS, _REPORT],
     ),
 }

@@ -26,17 +26,24 @@ def _firsts(source: Source, keys: list[str], most: int) -> dict[str, str]:
     return dict.fromkeys(keys[len(kept) :], "first")
 
 
+def _distributions_pick(source: Source, panelled: list[str]) -> dict[str, str]:
+    """A pool of estimands has no distribution, and its members could fill dozens of pages."""
+    panels = numbered(source.distributions, [*panelled, "estimand"]).nunique()
+    return {"estimand": "first"} if panels > _MOST_PANELS else {}
+
+
 def default_figures(source: Source) -> list[FigureSpec]:
     x = best_x(source.summary, source.keys)
     others = unsettled(source.summary, source.keys, x)
     pick = _firsts(source, others, _MOST_PANELS)
+    panelled = [key for key in others if key not in pick]
     largest = (
         {"n": "largest"} if x == ["n"] and source.results.summary["n"].dtype.kind in "if" else {}
     )
     specs: list[Any] = [
         {"kind": "overview", "pick": pick | largest},
         *({"measures": each, "pick": pick} for each in (*_DRAWN, *_users_measures(source))),
-        {"kind": "distributions", "pick": pick},
+        {"kind": "distributions", "pick": pick | _distributions_pick(source, panelled)},
         {"kind": "differences", "pick": pick},
         {"kind": "zip", "pick": _firsts(source, others[1:], _MOST_ZIP_COLUMNS)},
         *[{"kind": "nested_loop", "measures": "rmse"}] * bool(others),

@@ -2,6 +2,7 @@
 
 import shutil
 
+import pandas as pd
 import pytest
 
 import copula_lib as cl
@@ -31,6 +32,16 @@ def test_a_change_redraws_only_what_shows_it(folder, tmp_path):
     summary = shutil.copytree(folder, tmp_path / "toy") / "summary.csv"
     summary.write_text(summary.read_text().replace(",rmse,0.", ",rmse,1.", 1))
     assert changed(before, listed(summary.parent, shown)) == {"figures/rmse"}
+
+
+@pytest.mark.parametrize(("estimands", "pages"), [(24, 2), (25, 1)])
+def test_the_default_distributions_stay_short_with_many_estimands(
+    folder, tmp_path, estimands, pages
+):
+    path = shutil.copytree(folder, tmp_path / "toy") / "distributions.csv"
+    rows = pd.read_csv(path)
+    pd.concat(rows.assign(estimand=f"θ[{k}]") for k in range(estimands)).to_csv(path, index=False)
+    assert sum("distributions" in name for name in listed(path.parent, {})) == pages
 
 
 def test_a_users_function_is_drawn_and_followed(folder, tmp_path):
