@@ -4,6 +4,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import pandas as pd
@@ -80,12 +81,17 @@ def latex_text(text: str) -> str:
     return re.sub("-(?=-)", "-{}", text.translate(_LATEX_TABLE))
 
 
+@lru_cache(maxsize=8192)  # a table of pairs repeats each of its few thousand names
+def _latex_label(text: str) -> str:
+    return re.sub(r"^-(?=\d)", "$-$", latex_text(text))
+
+
 def _latex_cell(value: Any) -> str:
     if pd.isna(value):
         return "--"
     if isinstance(value, float):
-        value = f"{value:.3f}"
-    return re.sub(r"^-(?=\d)", "$-$", latex_text(str(value)))
+        return f"{value:.3f}".replace("-", "$-$")
+    return _latex_label(str(value))
 
 
 def write_latex(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
@@ -94,7 +100,10 @@ def write_latex(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
         " & ".join(map(_latex_cell, row)) + r" \\"
         for row in (table.columns, *table.itertuples(index=False))
     )
-    numeric = (cells.astype(str).str.match(r"-?\d").any() for _, cells in table.items())
+    numeric = (
+        cells.dtype.kind in "fiu" or cells.astype(str).str.match(r"-?\d").any()
+        for _, cells in table.items()
+    )
     columns = "".join("r" if each else "l" for each in numeric)
     lines = [rf"\begin{{longtable}}{{{columns}}}", r"\toprule", head, r"\midrule", r"\endhead"]
     write_text(path, "\n".join([*lines, *body, r"\bottomrule", r"\end{longtable}", ""]))
