@@ -2,10 +2,11 @@
 
 import shutil
 
+import pandas as pd
 import pytest
 
 import copula_lib as cl
-from copula_lib.paper.report import design
+from copula_lib.paper.report import design_caption
 from copula_lib.paper.specs import users_functions
 from copula_lib.workflow.settings import load_settings, presentation_of
 from tests.paper.helpers import listed
@@ -31,6 +32,16 @@ def test_a_change_redraws_only_what_shows_it(folder, tmp_path):
     summary = shutil.copytree(folder, tmp_path / "toy") / "summary.csv"
     summary.write_text(summary.read_text().replace(",rmse,0.", ",rmse,1.", 1))
     assert changed(before, listed(summary.parent, shown)) == {"figures/rmse"}
+
+
+@pytest.mark.parametrize(("estimands", "pages"), [(24, 2), (25, 1)])
+def test_the_default_distributions_stay_short_with_many_estimands(
+    folder, tmp_path, estimands, pages
+):
+    path = shutil.copytree(folder, tmp_path / "toy") / "distributions.csv"
+    rows = pd.read_csv(path)
+    pd.concat(rows.assign(estimand=f"θ[{k}]") for k in range(estimands)).to_csv(path, index=False)
+    assert sum("distributions" in name for name in listed(path.parent, {})) == pages
 
 
 def test_a_users_function_is_drawn_and_followed(folder, tmp_path):
@@ -93,8 +104,8 @@ def test_the_shipped_list_makes_do_with_another_grid(tmp_path):
 
 
 def test_pages_keep_users_text_as_text(folder):
-    assert "Normal &lt;b&gt;estimates" in design(folder, {})
-    assert "ordinal (probabilities = 0.1, 0.2, 0.3, 0.4)" in design(folder, {})
+    assert "Normal &lt;b&gt;estimates" in design_caption(folder, {})
+    assert "ordinal (probabilities = 0.1, 0.2, 0.3, 0.4)" in design_caption(folder, {})
     assert "heavy_tailed &amp; $skewed$" in cl.load_results(folder)._repr_html_()
     fit = cl.mixed_correlation(cl.dataset("gss1994")[["INC", "DEG"]].set_axis(["<i>", "b"], axis=1))
     assert "&lt;i&gt;" in fit._repr_html_() and "<i>" not in fit._repr_html_()
