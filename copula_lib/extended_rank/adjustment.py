@@ -93,13 +93,12 @@ def _constant_within(column: Column, groups: Integers) -> bool:
     )
 
 
-def _is_fixed_by(column: Column, term: Column) -> bool:
+def _is_fixed_by(column: Column, term: Column, ascending: Integers) -> bool:
     """Constant within each level, or a monotone function of a number, beyond chance."""
     if term.labels:
         return _constant_within(column, term.values.astype(int))
-    seen = ~np.isnan(column.values)
-    order = term.values[seen].argsort()
-    steps, tied = np.diff(column.values[seen][order]), np.diff(term.values[seen][order]) == 0
+    seen = ascending[~np.isnan(column.values[ascending])]
+    steps, tied = np.diff(column.values[seen]), np.diff(term.values[seen]) == 0
     if steps[tied].any() or steps.min() < 0 < steps.max():
         return False
     counts = np.unique(column.values[seen], return_counts=True)[1]
@@ -189,8 +188,10 @@ class Adjustment:
                 raise ValueError(
                     f"column {column.name!r} is constant within each cluster; make it a covariate"
                 )
-            for term in self.covariates:
-                if _is_fixed_by(column, term):
+        for term in self.covariates:
+            ascending = term.values.argsort()
+            for column in columns:
+                if _is_fixed_by(column, term, ascending):
                     raise ValueError(
                         f"column {column.name!r} is fixed by covariate {term.name!r}; leave one out"
                     )

@@ -21,6 +21,7 @@ _ROWS_A_PARAMETER = 4  # with fewer, a Newton proposal is seldom taken
 # The collapsed move costs more with each parameter. It pays where the share of information that a
 # column's levels retain is under this, over the number of parameters.
 _RETAINED_TIMES_PARAMETERS = 0.7
+_MOST_SLID_ROWS = 120  # in more, the collapsed move gains more than the slide for its cost
 _FEW_SEEN = 0.5  # of a column's cells; with fewer, its gaps pin its regression
 _FEW_SEEN_OF_A_COVARIATE = 0.15  # likewise; the joint step for the effects copes with more
 _START_SPREAD = 3.0  # in posterior sds; R-hat can judge only chains that start apart
@@ -67,9 +68,16 @@ class Chain:
             # Discounting the rows spreads the first covariance wider than the posterior.
             discount = min(1.0, max(_START_SPREAD**-2, _ROWS_A_COLUMN * p / n))
             chain._run(1, weight=discount, climbing=True)
-            if sum(chain._movable):
+            if sum(chain._movable) and not chain._slides:
                 latents.collapsed[:] = (ordering.cuts <= chain._most_cuts) | chain._mostly_gaps
         return chain
+
+    @cached_property
+    def _slides(self) -> bool:
+        """It stands in for the collapsed move, for a coarse column in few rows."""
+        ordering, n = self.ordering, self.ordering.rows.shape[1]
+        able = self.moves and self.model.slides and not ordering.background.extra_rows(self.model.p)
+        return bool(able and _ROWS_A_PARAMETER * ordering.cuts.min() <= n <= _MOST_SLID_ROWS)
 
     @property
     def _most_parameters(self) -> int:
@@ -124,8 +132,9 @@ class Chain:
     @property
     def scan_seconds(self) -> float:
         extra = self.ordering.background.extra_rows(self.model.p)
-        more = _EXTRA_ROW_COST * extra + _COLLAPSE_COST * (self.latents.collapsed > 0).mean()
-        more += _NEST_COST * sum(len(nest.columns) ** 2 for nest in self.nests) / self.model.p
+        columns = _COLLAPSE_COST * np.count_nonzero(self.latents.collapsed)
+        columns += _NEST_COST * sum(len(nest.columns) ** 2 for nest in self.nests)
+        more = _EXTRA_ROW_COST * extra + columns / self.model.p
         return self.model.scan_seconds(self.ordering.rows.shape[1]) * (1 + more)
 
     def copy(self, rng: np.random.Generator) -> "Chain":
@@ -161,12 +170,12 @@ class Chain:
         self, draws: int, thin: int = 1, weight: float = 1.0, climbing: bool = False
     ) -> Floats:
         out = np.empty((draws, self.width))
-        manner = Manner(self.moves, climbing, weight, *self._movable, self._most_cuts)
+        manner = Manner(self.moves, climbing, weight, *self._movable, self._most_cuts, self._slides)
         state = self.ordering, self.latents, self.parameters
         if climbing or not self.nests:
             self.model.scan(*state, manner, thin, out)
             return out
-        for draw in np.repeat(np.arange(draws), thin):
+        for done in range(draws * thin):  # from Python, so that other tables need not compile it
             self.model.move_nests(*state, self.nests)
-            self.model.scan(*state, manner, 1, out[draw : draw + 1])
+            self.model.scan(*state, manner, 1, out[done // thin][None])
         return out

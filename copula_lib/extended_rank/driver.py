@@ -55,7 +55,7 @@ class Shortfall(NamedTuple):
 
 class Sampled(NamedTuple):
     draws: Correlations
-    effects: Floats  # (number, chain, draw), as `joint_effects.record` lays them out
+    effects: Floats  # (number, chain, draw), as `joint_effects` lays them out
     thin: int
     chains: list[Chain]
     shortfall: Shortfall | None

@@ -21,7 +21,7 @@ from copula_lib.numerics.checks import check_choice
 # Their Monte Carlo error is then under a tenth of their posterior sd.
 _SCORE_STATES, _SCORE_SPACING = 200, 2
 _BEYOND = 10  # the scree shows this many components past the fitted ones
-_TRACY_WIDOM_99 = 2.02
+_TRACY_WIDOM_99 = 2.02  # the 99% point of the law of noise's largest eigenvalue
 
 
 def _eigenvalues(chains: Sequence[Chain], count: int, loadings: Floats, kept: int) -> Floats:

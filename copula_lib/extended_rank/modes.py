@@ -45,9 +45,9 @@ def _log_likelihood(means: Floats, loadings: Floats) -> float:
 def leave_lesser_modes(chains: list[Chain], stored: Floats) -> bool:
     """Replace each chain that fits clearly worse by a copy of the best. Returns whether any was."""
     model, ordering = chains[0].model, chains[0].ordering
-    draws, means = LoadingDraws(stored[: model.width], model.p), _level_means(ordering)
     if ordering.background.extra_rows(model.p):  # the approximation knows nothing of effects
         return False
+    draws, means = LoadingDraws(stored[: model.width], model.p), _level_means(ordering)
     length = draws.shape[2]
     late = np.linspace(length // 2, length - 1, _COMPARED_DRAWS).astype(int)
     fits = np.array(

@@ -74,9 +74,7 @@ class RankPosterior(Result):
     coded: Sequence[Column]
     adjustment: Adjustment
     draws: Correlations
-    effect_draws: (
-        Floats  # (number, chain, draw): the coefficients, then the intraclass correlations
-    )
+    effect_draws: Floats  # (number, chain, draw): coefficients, then intraclass correlations
     thin: int  # scans between stored draws
     chains: Sequence[Chain]  # their last states, from which imputation carries on
     converged: bool

@@ -29,9 +29,8 @@ def is_range(wanted: Any) -> bool:
 
 def latent_box(cuts: Floats, first: int, last: int) -> tuple[float, float]:
     """The latent interval of the levels from `first` up to, but not with, `last`."""
-    return cuts[first - 1] if first else -UNBOUNDED, cuts[last - 1] if last <= len(
-        cuts
-    ) else UNBOUNDED
+    ends = np.r_[-UNBOUNDED, cuts, UNBOUNDED]
+    return ends[first], ends[last]
 
 
 def normal_rows(

@@ -11,9 +11,9 @@ from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.checks import check_choice, check_count, tail_probabilities
 from copula_lib.ranks.table import position_of
 
-_REPLICATES = 400
+_REPLICATES = 400  # ten fall beyond each end of a 95% interval
 _MOST_VALUES, _MOST_GROUPS = 25, 6  # a column with more levels is cut at its quantiles
-MAX_GIVEN = 4
+MAX_GIVEN = 4  # their groups already number 1,296
 _MOST_CROSSED = 5_000  # groups; only clusters or unordered covariates can make so many
 
 

@@ -137,10 +137,13 @@ def step(function: Function) -> Function:
 
 
 def formula(function: Function) -> Function:
-    """Compile a scalar formula, inlined so that its callers' loops vectorise."""
+    """Like `step`, but inlined: its callers' loops can vectorise, and no arguments are passed."""
     return _compiler(function, _nrt=False, forceinline=True)
 
 
 def template(function: Function) -> Function:
-    """A loop that takes a formula. It is copied into each caller, which can then be cached."""
+    """A loop that takes a formula. It is copied into each caller, which can then be cached.
+
+    numba cannot type a caller that also holds a walrus.
+    """
     return _compiler(function, inline="always")

@@ -228,8 +228,7 @@ def collapse(
     if others < len(regression.slopes) + latents.variables.shape[1] - len(rows):
         moved, offset = cells.drawn[:n], cells.centre[:n]
         multiply(moved, 0.0)
-        for k in range(others):
-            add_multiple(moved, current[cuts + k], design[k])
+        add_rows(moved, current[cuts:], design, None)
         for i in range(n):
             offset[i] = mean[i] - moved[i]
 

@@ -18,7 +18,7 @@ from copula_lib.extended_rank.latents.state import (
 )
 from copula_lib.extended_rank.latents.warp import KNOT_ROWS, warp
 from copula_lib.numerics.arrays import Floats, Integers
-from copula_lib.numerics.jit import kernel, step
+from copula_lib.numerics.jit import formula, kernel, step
 from copula_lib.numerics.linalg import add_multiple, add_rows
 from copula_lib.numerics.stream import fill_normal, uniform
 
@@ -48,7 +48,7 @@ def new_workspace(ordering: Ordering) -> Workspace:
     return Workspace(cells, knots, np.zeros(n), offset, np.zeros(clusters))
 
 
-@step
+@formula
 def _gather(
     column: Floats,
     root: float,

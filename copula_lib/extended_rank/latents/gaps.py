@@ -35,12 +35,8 @@ def new_gaps(ordering: Ordering) -> Gaps:
 
 @kernel
 def _redraw_row(latents: Latents, precision: Floats, row: int, chosen: Integers) -> None:
-    variables, size = latents.variables, len(chosen)
-    first, root, change = (
-        len(precision) - len(latents.collapsed),
-        np.empty((size, size)),
-        np.zeros(size),
-    )
+    variables, size, first = latents.variables, len(chosen), len(precision) - len(latents.collapsed)
+    root, change = np.empty((size, size)), np.zeros(size)
     for a in range(size):
         own = precision[first + chosen[a]]
         for k in range(len(own)):

@@ -115,6 +115,7 @@ class Manner(NamedTuple):
     movable: int  # the collapsed move changes this many of a column's first slopes
     movable_effects: int  # and this many of its covariates' coefficients
     most_cuts: int  # for a column with more, it integrates out only the gaps
+    slides: bool  # whether a model of two columns takes its move for few rows
 
 
 class Regression(NamedTuple):

@@ -139,7 +139,7 @@ def _apply(z: Floats, knots: Floats, count: int) -> None:
             z[i] = place + (z[i] - origin) * stretch
 
 
-@step
+@formula
 def warp(
     cells: SortedColumn,
     starts: Integers,

@@ -34,6 +34,11 @@ class Model(ABC):
         return self.factors + self.p - 1
 
     @property
+    def slides(self) -> bool:
+        """Whether it has the move of `slide`."""
+        return False
+
+    @property
     def width(self) -> int:
         """The numbers in one draw."""
         return self.p * (self.p - 1) // 2

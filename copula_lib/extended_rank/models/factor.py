@@ -20,8 +20,8 @@ from copula_lib.extended_rank.latents.state import (
     new_regression,
 )
 from copula_lib.extended_rank.models.base import Model
-from copula_lib.extended_rank.models.joint_effects import record, update_effects
-from copula_lib.extended_rank.models.law import factor_law, set_from_loadings
+from copula_lib.extended_rank.models.joint_effects import end_scan
+from copula_lib.extended_rank.models.law import factor_law
 from copula_lib.extended_rank.models.scores import (
     Scores,
     couple_to_loadings,
@@ -161,24 +161,20 @@ def _scan(
     sums = _Sums(np.zeros((factors, p)), np.zeros(p), np.zeros(p), np.zeros(factors))
     echo = 0.0 if manner.climbing else ECHO
     law = factor_law(loadings)
-    for draw in out:
-        for _ in range(thin):
-            couple_to_loadings(loadings, scores.coupling)
-            draw_scores(variables, 0.0 if len(space.offset) else echo, stream, scores)
-            gram(variables[:factors], scores.scatter)
-            times_transposed(variables[:factors], variables[factors:], sums.cross, False)
-            _draw_sizes(parameters, scores.scatter, sums, stream)
-            for j in range(p):
-                column = variables[factors + j]
-                _draw_column(column, j, parameters, echo, sums, stream, scores, regression)
-                update_column(ordering, latents, j, 1.0, regression, manner, space)
-                for a in range(factors):
-                    loadings[a, j] = regression.slopes[a]
-            _turn(variables, parameters, sums, stream, scores)
-            if len(space.offset):
-                set_from_loadings(law)
-                update_effects(ordering.background, latents, law)
-        record(ordering.background, latents, law, draw)
+    for done in range(len(out) * thin):
+        couple_to_loadings(loadings, scores.coupling)
+        draw_scores(variables, 0.0 if len(space.offset) else echo, stream, scores)
+        gram(variables[:factors], scores.scatter)
+        times_transposed(variables[:factors], variables[factors:], sums.cross, False)
+        _draw_sizes(parameters, scores.scatter, sums, stream)
+        for j in range(p):
+            column = variables[factors + j]
+            _draw_column(column, j, parameters, echo, sums, stream, scores, regression)
+            update_column(ordering, latents, j, 1.0, regression, manner, space)
+            for a in range(factors):
+                loadings[a, j] = regression.slopes[a]
+        _turn(variables, parameters, sums, stream, scores)
+        end_scan(ordering.background, latents, loadings, law, done, thin, out)
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from copula_lib.extended_rank.latents.column import new_workspace
-from copula_lib.extended_rank.latents.gaps import new_gaps, redraw_pinned_gaps
-from copula_lib.extended_rank.latents.state import ECHO, Latents, Manner, Ordering, new_regression
+from copula_lib.extended_rank.latents.column import Workspace, new_workspace
+from copula_lib.extended_rank.latents.gaps import Gaps, new_gaps, redraw_pinned_gaps
+from copula_lib.extended_rank.latents.state import (
+    ECHO,
+    Latents,
+    Manner,
+    Ordering,
+    Regression,
+    new_regression,
+)
 from copula_lib.extended_rank.models.base import Model
-from copula_lib.extended_rank.models.joint_effects import record, update_effects
-from copula_lib.extended_rank.models.law import full_law, set_from_precision
+from copula_lib.extended_rank.models.joint_effects import end_scan
+from copula_lib.extended_rank.models.law import Law, full_law
 from copula_lib.extended_rank.models.nested import move_nest
+from copula_lib.extended_rank.models.slide import slide
 from copula_lib.extended_rank.models.wishart import (
+    Wishart,
     draw_precision,
     factorise,
     new_wishart,
@@ -22,12 +31,52 @@ from copula_lib.extended_rank.models.wishart import (
 )
 from copula_lib.extended_rank.nests import Nest
 from copula_lib.numerics.arrays import Floats
-from copula_lib.numerics.jit import kernel
+from copula_lib.numerics.jit import kernel, step
 from copula_lib.numerics.linalg import gram
 
 
 class HoffParameters(NamedTuple):
     precision: Floats
+
+
+class _Room(NamedTuple):
+    space: Workspace
+    work: Wishart
+    regression: Regression
+    law: Law
+    gaps: Gaps
+
+
+@step
+def _scan_in(
+    ordering: Ordering,
+    latents: Latents,
+    precision: Floats,
+    df: float,
+    scale: Floats,
+    manner: Manner,
+    thin: int,
+    out: Floats,
+    room: _Room,
+) -> None:
+    """Apart from `_scan`, since counting references would take a tenth of a scan of few rows."""
+    (p, n), variables, stream = latents.variables.shape, latents.variables, latents.stream
+    space, work, regression, law, gaps = room
+    echo = ECHO if manner.moves and not manner.climbing else 0.0
+    for done in range(len(out) * thin):
+        if manner.moves:
+            rescale(variables, precision, p, df, scale, stream)
+        gram(variables, work.scatter)
+        factorise(scale, manner.weight, work)
+        whiten(precision, work)
+        draw_precision(precision, df + manner.weight * n, echo, echo, stream, work)
+        for j in range(p):
+            update_given_others(ordering, latents, j, precision, scale, regression, manner, space)
+        if manner.slides:
+            slide(ordering, latents, precision, df, scale, space.cells)
+        if manner.moves:
+            redraw_pinned_gaps(latents, precision, gaps)
+        end_scan(ordering.background, latents, precision, law, done, thin, out)
 
 
 @kernel
@@ -41,30 +90,9 @@ def _scan(
     thin: int,
     out: Floats,
 ) -> None:
-    variables, stream = latents.variables, latents.stream
-    p, n = variables.shape
-    space, work, regression = new_workspace(ordering), new_wishart(p, p), new_regression(p - 1)
-    echo = ECHO if manner.moves and not manner.climbing else 0.0
-    law, gaps = full_law(len(precision), p), new_gaps(ordering)
-    for draw in out:
-        for _ in range(thin):
-            if manner.moves:
-                rescale(variables, precision, p, df, scale, stream)
-            gram(variables, work.scatter)
-            factorise(scale, manner.weight, work)
-            whiten(precision, work)
-            draw_precision(precision, df + manner.weight * n, echo, echo, stream, work)
-            for j in range(p):
-                update_given_others(
-                    ordering, latents, j, precision, scale, regression, manner, space
-                )
-            if manner.moves:
-                redraw_pinned_gaps(latents, precision, gaps)
-            if len(space.offset):
-                set_from_precision(precision, law)
-                update_effects(ordering.background, latents, law)
-        set_from_precision(precision, law)
-        record(ordering.background, latents, law, draw)
+    p, space, gaps = len(precision), new_workspace(ordering), new_gaps(ordering)
+    room = _Room(space, new_wishart(p, p), new_regression(p - 1), full_law(p, p), gaps)
+    _scan_in(ordering, latents, precision, df, scale, manner, thin, out, room)
 
 
 @dataclass(frozen=True)
@@ -97,6 +125,10 @@ class HoffModel(Model):
     @property
     def label(self) -> str:
         return "Hoff's prior"
+
+    @property
+    def slides(self) -> bool:
+        return self.p == 2
 
     def move_nests(
         self, ordering: Ordering, latents: Latents, parameters: HoffParameters, nests: list[Nest]

@@ -8,7 +8,7 @@ import numpy as np
 
 from copula_lib.extended_rank.latents.effects import prior_sd
 from copula_lib.extended_rank.latents.state import EFFECT_SD, Background, Latents
-from copula_lib.extended_rank.models.law import Law, draw_row, times_precision, write_draw
+from copula_lib.extended_rank.models.law import Law, draw_row, set_law, times_precision, write_draw
 from copula_lib.extended_rank.models.scores import (
     Scores,
     couple_to_loadings,
@@ -155,8 +155,8 @@ def _draw_shared(background: Background, latents: Latents, columns: Floats, law:
             columns[j, n + q + a] = loadings[a, j] * np.sqrt(tightness[a])
 
 
-@kernel
-def update_effects(background: Background, latents: Latents, law: Law) -> None:
+@formula
+def _update_effects(background: Background, latents: Latents, law: Law) -> None:
     columns = latents.variables[len(latents.variables) - len(latents.collapsed) :]
     if len(background.covariates):
         _draw_coefficients(background, latents, columns, law)
@@ -164,8 +164,8 @@ def update_effects(background: Background, latents: Latents, law: Law) -> None:
         _draw_shared(background, latents, columns, law)
 
 
-@kernel
-def record(background: Background, latents: Latents, law: Law, out: Floats) -> None:
+@formula
+def _record(background: Background, latents: Latents, law: Law, out: Floats) -> None:
     """The model's own draw; B, in sds of e, a column at a time; and the intraclass correlations."""
     (q, n), sds = background.covariates.shape, latents.sds
     at, p = write_draw(law, sds, out), len(sds)
@@ -179,3 +179,24 @@ def record(background: Background, latents: Latents, law: Law, out: Floats) -> N
                 variance += coefficient * coefficient
         if len(background.sizes):
             out[at + p * q + j] = variance / (1.0 + variance)
+
+
+@formula
+def end_scan(
+    background: Background,
+    latents: Latents,
+    precision: Floats,
+    law: Law,
+    done: int,
+    thin: int,
+    out: Floats,
+) -> None:
+    """Move the effects, and record a draw after every `thin` scans. `done` came before this one."""
+    adjusted = len(background.covariates) + len(background.sizes) > 0
+    due = (done + 1) % thin == 0
+    if adjusted or due:
+        set_law(precision, law)
+    if adjusted:
+        _update_effects(background, latents, law)
+    if due:
+        _record(background, latents, law, out[done // thin])

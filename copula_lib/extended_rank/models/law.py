@@ -43,14 +43,23 @@ def full_law(size: int, p: int) -> Law:
 
 @kernel
 def factor_law(loadings: Floats) -> Law:
-    """It follows the loadings as they change, once `set_from_loadings` is called."""
+    """It follows the loadings as they change, once `set_law` is called."""
     square, none = (len(loadings), len(loadings)), np.zeros((0, 0))
     return Law(np.zeros(square), loadings, none, none, np.zeros(square))
 
 
 @step
-def set_from_precision(precision: Floats, law: Law) -> None:
-    """The first variables of `precision`, if it has more than the columns, are standard normal."""
+def set_law(precision: Floats, law: Law) -> None:
+    """From the law's own loadings, if it has any, or else from `precision`.
+
+    The first variables of that, if it has more than the columns, are standard normal.
+    """
+    if len(law.loadings):
+        gram(law.loadings, law.root)
+        for a in range(len(law.root)):
+            law.root[a, a] += 1.0
+        cholesky(law.root)
+        return
     factors = len(precision) - len(law.root)
     for i in range(len(precision)):
         for j in range(i + 1):
@@ -59,14 +68,6 @@ def set_from_precision(precision: Floats, law: Law) -> None:
     for i in range(len(law.root)):
         for j in range(len(law.root)):
             law.root[i, j] = law.joint[factors + i, factors + j]
-
-
-@step
-def set_from_loadings(law: Law) -> None:
-    gram(law.loadings, law.root)
-    for a in range(len(law.root)):
-        law.root[a, a] += 1.0
-    cholesky(law.root)
 
 
 @step

@@ -24,8 +24,8 @@ from copula_lib.extended_rank.models.graph import (
     set_covariance,
     update_graph,
 )
-from copula_lib.extended_rank.models.joint_effects import record, update_effects
-from copula_lib.extended_rank.models.law import full_law, set_from_precision
+from copula_lib.extended_rank.models.joint_effects import end_scan
+from copula_lib.extended_rank.models.law import full_law
 from copula_lib.extended_rank.models.nested import move_nest
 from copula_lib.extended_rank.models.resplit import resplit
 from copula_lib.extended_rank.models.scores import (
@@ -240,46 +240,37 @@ def _scan(
     collapsed = [j for j in range(p) if latents.collapsed[j] > 0.0]
     others = [j for j in range(p) if latents.collapsed[j] == 0.0]
     law, gaps = full_law(len(precision), p), new_gaps(ordering)
-    for draw in out:
-        for _ in range(thin):
-            for j in range(p):
-                shrink = rescale_column(centre, j, stream)
-                multiply(variables[factors + j], 1.0 / shrink)
-                multiply_both_ways(precision, factors + j, shrink)
-            set_covariance(centre, graph)
-            _set_scale(tightness, df[0], graph.covariance, scale)
-            rescale(variables, precision, p, df[0], scale, stream)
-            copy_into(scores.coupling, precision)
-            draw_scores(variables, 0.0, stream, scores)
-            gram(variables, work.scatter)
-            factorise(scale, manner.weight, work)
-            # The normals of H do not depend on what is learnt, so they can wait for their echo.
-            whiten(precision, work)
-            invert(work.root[:factors], scores.turn, scores.root)
-            invert(work.root, work.first, work.second)
-            _draw_sizes(tightness, df[0] + rows, work.second, scores.root, stream)
-            if _draw_centres_scatter(df[0], rows, work.second, graph.covariance, stream, work):
-                log_odds = -np.inf if manner.climbing else hyperprior.log_odds
-                update_graph(centre, work.spare, rows, log_odds, stream, graph)
-            _draw_df(parameters, hyperprior.most_log_df, rows, manner, scale, stream, work, graph)
-            draw_precision(precision, df[0] + rows, echo, 0.0, stream, work)
-            for j in collapsed:
-                update_given_others(
-                    ordering, latents, j, precision, scale, regression, manner, space
-                )
-            _turn(variables, parameters, stream, work, scores)
-            # The other columns move more freely without the scores, which are drawn afresh next.
-            _without_factors(precision, factors, work.first)
-            for j in others:
-                update_given_others(
-                    ordering, latents, j, work.first, scale, regression, manner, space
-                )
-            redraw_pinned_gaps(latents, work.first, gaps)
-            if len(space.offset):
-                set_from_precision(precision, law)
-                update_effects(ordering.background, latents, law)
-        set_from_precision(precision, law)
-        record(ordering.background, latents, law, draw)
+    for done in range(len(out) * thin):
+        for j in range(p):
+            shrink = rescale_column(centre, j, stream)
+            multiply(variables[factors + j], 1.0 / shrink)
+            multiply_both_ways(precision, factors + j, shrink)
+        set_covariance(centre, graph)
+        _set_scale(tightness, df[0], graph.covariance, scale)
+        rescale(variables, precision, p, df[0], scale, stream)
+        copy_into(scores.coupling, precision)
+        draw_scores(variables, 0.0, stream, scores)
+        gram(variables, work.scatter)
+        factorise(scale, manner.weight, work)
+        # The normals of H do not depend on what is learnt, so they can wait for their echo.
+        whiten(precision, work)
+        invert(work.root[:factors], scores.turn, scores.root)
+        invert(work.root, work.first, work.second)
+        _draw_sizes(tightness, df[0] + rows, work.second, scores.root, stream)
+        if _draw_centres_scatter(df[0], rows, work.second, graph.covariance, stream, work):
+            log_odds = -np.inf if manner.climbing else hyperprior.log_odds
+            update_graph(centre, work.spare, rows, log_odds, stream, graph)
+        _draw_df(parameters, hyperprior.most_log_df, rows, manner, scale, stream, work, graph)
+        draw_precision(precision, df[0] + rows, echo, 0.0, stream, work)
+        for j in collapsed:
+            update_given_others(ordering, latents, j, precision, scale, regression, manner, space)
+        _turn(variables, parameters, stream, work, scores)
+        # The other columns move more freely without the scores, which are drawn afresh next.
+        _without_factors(precision, factors, work.first)
+        for j in others:
+            update_given_others(ordering, latents, j, work.first, scale, regression, manner, space)
+        redraw_pinned_gaps(latents, work.first, gaps)
+        end_scan(ordering.background, latents, precision, law, done, thin, out)
 
 
 @kernel

@@ -12,7 +12,7 @@ import numpy as np
 
 from copula_lib.extended_rank.latents.carry import keeps_levels, new_carried, take_moved
 from copula_lib.extended_rank.latents.state import Latents, Ordering, column_of
-from copula_lib.extended_rank.models.law import full_law, set_from_precision
+from copula_lib.extended_rank.models.law import full_law, set_law
 from copula_lib.extended_rank.nests import Nest
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.jit import kernel, step
@@ -55,7 +55,7 @@ def _read_start(latents: Latents, n: int, precision: Floats, nest: Nest) -> _Sta
     p, size = len(latents.collapsed), len(nest.columns)
     law, own, rows = full_law(len(precision), p), np.zeros((size, p)), np.zeros((size, p))
     root, weights, sds = np.zeros((size, size)), np.zeros((size, p)), np.zeros(size)
-    set_from_precision(precision, law)
+    set_law(precision, law)
     for k, j in enumerate(nest.columns):
         add_multiple(own[k], 1.0, law.root[j])
     times_transposed(own, law.root, rows, False)  # the nest's rows of V^-1

@@ -19,8 +19,8 @@ from copula_lib.extended_rank.models.graph import (
     set_covariance,
     update_graph,
 )
-from copula_lib.extended_rank.models.joint_effects import record, update_effects
-from copula_lib.extended_rank.models.law import full_law, set_from_precision
+from copula_lib.extended_rank.models.joint_effects import end_scan
+from copula_lib.extended_rank.models.law import full_law
 from copula_lib.extended_rank.models.wishart import read_regression
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.jit import kernel, step
@@ -52,25 +52,20 @@ def _scan(
     space, regression = new_workspace(ordering), new_regression(p - 1)
     graph, scatter = new_graph(p), np.zeros((p, p))
     law, gaps = full_law(len(precision), p), new_gaps(ordering)
-    for draw in out:
-        for _ in range(thin):
-            for j in range(p):
-                multiply(variables[j], 1.0 / rescale_column(precision, j, stream))
-            gram(variables, scatter)
-            for j in range(p):
-                multiply(scatter[j], manner.weight)
-            set_covariance(precision, graph)
-            log_odds = _draw_log_odds(precision, stream)
-            update_graph(precision, scatter, manner.weight * n, log_odds, stream, graph)
-            for j in range(p):
-                root = read_regression(precision, j, regression)
-                update_column(ordering, latents, j, root, regression, manner, space)
-            redraw_pinned_gaps(latents, precision, gaps)
-            if len(space.offset):
-                set_from_precision(precision, law)
-                update_effects(ordering.background, latents, law)
-        set_from_precision(precision, law)
-        record(ordering.background, latents, law, draw)
+    for done in range(len(out) * thin):
+        for j in range(p):
+            multiply(variables[j], 1.0 / rescale_column(precision, j, stream))
+        gram(variables, scatter)
+        for j in range(p):
+            multiply(scatter[j], manner.weight)
+        set_covariance(precision, graph)
+        log_odds = _draw_log_odds(precision, stream)
+        update_graph(precision, scatter, manner.weight * n, log_odds, stream, graph)
+        for j in range(p):
+            root = read_regression(precision, j, regression)
+            update_column(ordering, latents, j, root, regression, manner, space)
+        redraw_pinned_gaps(latents, precision, gaps)
+        end_scan(ordering.background, latents, precision, law, done, thin, out)
 
 
 @dataclass(frozen=True)

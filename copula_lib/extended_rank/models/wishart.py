@@ -159,7 +159,7 @@ def _write_regression(precision: Floats, own: int, regression: Regression) -> No
             precision[sources[k], sources[m]] += new[k] * new[m] - old[k] * old[m]
 
 
-@step
+@formula
 def update_given_others(
     ordering: Ordering,
     latents: Latents,
