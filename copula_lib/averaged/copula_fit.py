@@ -290,7 +290,7 @@ class CopulaFit(Result):
 
     def _misfit_notes(self) -> list[str]:
         """With few ties, the sample's Spearman's rho estimates the copula's under any family."""
-        largest = max(np.diff(levels.starts).max() for levels in self._rows.levels)
+        largest = max(levels.counts.max() for levels in self._rows.levels)
         if self.status != "ok" or self.n < _CHECKED_ROWS or largest > _FEW_TIES * self.n:
             return []
         seen, (lower, upper) = (

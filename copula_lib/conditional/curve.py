@@ -256,12 +256,9 @@ class Curve(Result):
             block = positions[start : start + _BLOCK]
             values = np.empty((len(block), self._count))
             for stratum in self.strata:
-                rows = np.flatnonzero((block[:, ~ordered] == stratum.codes).all(axis=1))
-                if len(rows):
-                    inside, own = block[np.ix_(rows, ordered)], np.empty((len(rows), self._count))
-                    for basis, coefficients, draws in stratum.components:
-                        own[:, draws] = basis(inside) @ coefficients
-                    values[rows] = own
+                rows = (block[:, ~ordered] == stratum.codes).all(axis=1)
+                if rows.any():
+                    values[rows] = stratum.curves(block[rows][:, ordered])
             yield np.tanh(values, out=values) if self.fisher else values.clip(-1, 1)
 
     def draws(self, points: Any) -> Floats:

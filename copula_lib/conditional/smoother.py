@@ -5,7 +5,6 @@ hyperparameters; the posterior averages over them and over sigma, on a grid.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -30,64 +29,62 @@ class Component(NamedTuple):
     draws: Integers
 
 
-@dataclass(frozen=True)
-class _Solution:
-    """One basis against the working data: beta integrated out, xi rotated to independence."""
+class _Spectrum:
+    """One basis against the levels' precision: beta integrated out, xi rotated to independence."""
 
-    rotation: Floats
-    scores: Floats  # (functions, 1)
-    variances: Floats  # (functions, sigmas), of sigma xi
-    log_evidence: Floats  # for each sigma
-
-    @classmethod
-    def of(cls, design: Floats, precision: Floats, values: Floats) -> "_Solution":
-        weighted = precision @ design
-        strengths, rotation = np.linalg.eigh(design.T @ weighted)
-        scores = (values @ weighted @ rotation)[:, None]
+    def __init__(self, design: Floats, precision: Floats) -> None:
+        self.design, self.weighted = design, precision @ design
+        strengths, self.rotation = np.linalg.eigh(design.T @ self.weighted)
         shrinkage = 1 + strengths.clip(0)[:, None] * _SIGMAS**2
-        variances = _SIGMAS**2 / shrinkage
-        log_evidence = 0.5 * (scores**2 * variances - np.log(shrinkage)).sum(axis=0)
-        return cls(rotation, scores, variances, log_evidence + _LOG_SIGMA_PRIOR)
+        self.variances = _SIGMAS**2 / shrinkage  # (functions, sigmas), of sigma xi
+        self.log_weights = _LOG_SIGMA_PRIOR - 0.5 * np.log(shrinkage).sum(axis=0)  # before any data
+
+
+class _System:
+    """The part of a fit that depends on the levels' variances, and not on their values."""
+
+    def __init__(self, mean: Floats, designs: Sequence[Floats], variances: Floats) -> None:
+        self.mean, weighted = mean, mean.T / variances
+        self.beta_covariance = np.linalg.inv(np.eye(mean.shape[1]) + weighted @ mean)
+        self.to_beta = self.beta_covariance @ weighted
+        precision = np.diag(1 / variances) - weighted.T @ self.to_beta
+        self.spectra = [_Spectrum(design, precision) for design in designs]
 
 
 class _Fit:
-    def __init__(
-        self, mean: Floats, designs: Sequence[Floats], log_priors: Floats, working: Working
-    ) -> None:
-        self.mean, self.designs, self.working = mean, designs, working
-        weighted = mean.T / working.variances
-        self.beta_covariance = np.linalg.inv(np.eye(mean.shape[1]) + weighted @ mean)
-        self.to_beta = self.beta_covariance @ weighted
-        precision = np.diag(1 / working.variances) - weighted.T @ self.to_beta
-        self.solutions = [_Solution.of(design, precision, working.values) for design in designs]
-        log_evidence = (
-            np.array([each.log_evidence for each in self.solutions]) + log_priors[:, None]
-        )
+    """The posterior given the levels' values. `weights` is (bases, sigmas)."""
+
+    def __init__(self, system: _System, log_priors: Floats, values: Floats) -> None:
+        self.system, self.values = system, values
+        self.scores = [values @ each.weighted @ each.rotation for each in system.spectra]
+        log_evidence = log_priors[:, None] + [
+            each.log_weights + 0.5 * scores**2 @ each.variances
+            for each, scores in zip(system.spectra, self.scores, strict=True)
+        ]
         self.weights = np.exp(log_evidence - log_evidence.max())
         self.weights /= self.weights.sum()
 
     def fitted(self) -> Floats:
         """The posterior mean at the levels."""
+        system = self.system
         wiggle = sum(
-            design @ (each.rotation @ (each.scores * each.variances @ weights))
-            for design, each, weights in zip(
-                self.designs, self.solutions, self.weights, strict=True
-            )
+            each.design @ (each.rotation @ (scores * (each.variances @ weights)))
+            for each, scores, weights in zip(system.spectra, self.scores, self.weights, strict=True)
         )
-        return wiggle + self.mean @ (self.to_beta @ (self.working.values - wiggle))
+        return wiggle + system.mean @ (system.to_beta @ (self.values - wiggle))
 
     def draw(self, which: int, sigmas: Integers, rng: np.random.Generator) -> Floats:
         """beta stacked on sigma xi, for one basis and these indices of sigma."""
-        each = self.solutions[which]
-        variances = each.variances[:, sigmas]
-        xi = each.rotation @ (
-            each.scores * variances + np.sqrt(variances) * rng.standard_normal(variances.shape)
-        )
-        beta = (self.to_beta @ self.working.values)[:, None] - self.to_beta @ self.designs[
-            which
-        ] @ xi
-        beta += np.linalg.cholesky(self.beta_covariance) @ rng.standard_normal(beta.shape)
-        return np.vstack([beta, xi])
+        system, spectrum = self.system, self.system.spectra[which]
+        rotated = rng.standard_normal((len(spectrum.variances), len(sigmas)))
+        rotated *= np.sqrt(spectrum.variances).take(sigmas, axis=1)
+        rotated += (self.scores[which][:, None] * spectrum.variances).take(sigmas, axis=1)
+        both = np.empty((len(system.to_beta) + len(rotated), len(sigmas)))
+        beta, xi = both[: len(system.to_beta)], both[len(system.to_beta) :]
+        np.matmul(spectrum.rotation, rotated, out=xi)
+        beta[:] = (system.to_beta @ self.values)[:, None] - system.to_beta @ spectrum.design @ xi
+        beta += np.linalg.cholesky(system.beta_covariance) @ rng.standard_normal(beta.shape)
+        return both
 
 
 def smooth(
@@ -101,10 +98,14 @@ def smooth(
 ) -> tuple[list[Component], Working]:
     """Posterior draws of the curve, and the working data that they were conditioned on."""
     trend, designs = mean(levels.positions), [basis(levels.positions) for basis in bases]
-    fit = _Fit(trend, designs, log_priors, levels.working(levels.pilot, fisher))
+    working = levels.working(levels.pilot, fisher)
+    system = _System(trend, designs, working.variances)
+    fit = _Fit(system, log_priors, working.values)
     for _ in range(_RELINEARISATIONS):
-        fitted = np.tanh(fit.fitted()) if fisher else fit.fitted()
-        fit = _Fit(trend, designs, log_priors, levels.working(fitted, fisher))
+        working = levels.working(np.tanh(fit.fitted()) if fisher else fit.fitted(), fisher)
+        if not fisher:  # on Fisher's scale, the variances do not move with the fit
+            system = _System(trend, designs, working.variances)
+        fit = _Fit(system, log_priors, working.values)
     chosen = rng.choice(fit.weights.size, draws, p=fit.weights.ravel())
     which, sigmas = np.divmod(chosen, len(_SIGMAS))
 
@@ -113,7 +114,7 @@ def smooth(
         members = np.flatnonzero(which == k)
         basis = partial(_side_by_side, mean, bases[k])
         components.append(Component(basis, fit.draw(k, sigmas[members], rng), members))
-    return components, fit.working
+    return components, working
 
 
 def _side_by_side(mean: Basis, basis: Basis, positions: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """Bayesian cubic B-splines with a roughness prior, and shapes imposed on them."""
 
-from functools import partial, reduce
+from functools import cache, partial, reduce
 
 import numpy as np
 from scipy.interpolate import BSpline
@@ -37,15 +37,9 @@ def b_splines(size: int, positions: Floats) -> Floats:
     return reduce(lambda a, b: (a[:, :, None] * b[:, None]).reshape(len(a), -1), factors)
 
 
-def _wiggles(size: int, loadings: Floats, positions: Floats) -> Floats:
-    return b_splines(size, positions) @ loadings
-
-
-def penalised_spline(
-    levels: CovariateLevels, size: int, draws: int, rng: np.random.Generator, fisher: bool = True
-) -> tuple[Component, Working]:
-    """Second differences of the coefficients are normal; a plane is left to the mean."""
-    d = levels.positions.shape[1]
+@cache
+def _loadings(size: int, d: int) -> Floats:
+    """The coefficients as combinations of standard normals, the smoothest first."""
     differences = np.diff(np.eye(size), 2, axis=0)
     penalty = differences.T @ differences
     if d == 2:
@@ -54,8 +48,18 @@ def penalised_spline(
         penalty = np.kron(penalty, np.eye(size)) + np.kron(np.eye(size), penalty) + 2 * twist
     roughness, modes = np.linalg.eigh(penalty)
     loadings = modes[:, d + 1 :] / np.sqrt(roughness[d + 1 :])
-    loadings /= np.sqrt((loadings**2).sum(axis=1).mean())
-    basis = partial(_wiggles, size, loadings)
+    return loadings / np.sqrt((loadings**2).sum(axis=1).mean())
+
+
+def _wiggles(size: int, positions: Floats) -> Floats:
+    return b_splines(size, positions) @ _loadings(size, positions.shape[1])
+
+
+def penalised_spline(
+    levels: CovariateLevels, size: int, draws: int, rng: np.random.Generator, fisher: bool = True
+) -> tuple[Component, Working]:
+    """Second differences of the coefficients are normal; a plane is left to the mean."""
+    basis = partial(_wiggles, size)
     (component,), working = smooth(
         levels, partial(polynomial_mean, 1), [basis], np.zeros(1), draws, rng, fisher
     )

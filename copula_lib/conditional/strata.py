@@ -24,6 +24,14 @@ class Stratum(NamedTuple):
     pseudo_values: Floats  # of the informative rows
     positions: Floats  # of those rows, in the ordered covariates
 
+    def curves(self, positions: Floats) -> Floats:
+        """(points, draws), on the scale of the fit."""
+        parts = [each.basis(positions) @ each.coefficients for each in self.components]
+        if len(parts) == 1:
+            return parts[0]
+        numbers = np.concatenate([each.draws for each in self.components])
+        return np.hstack(parts).take(numbers.argsort(), axis=1)
+
 
 def labels_of(columns: Sequence[Column], codes: Sequence[float]) -> dict[Hashable, Any]:
     pairs = zip(columns, codes, strict=True)

@@ -12,7 +12,7 @@ from copula_lib.frequentist.design import SurveyDesign
 from copula_lib.frequentist.estimate import fisher_ends
 from copula_lib.frequentist.latent_cells import Cells, cells_of_pair, cells_of_table
 from copula_lib.frequentist.pairs import Pair, Variable, fit_pair, without_rank_noise
-from copula_lib.frequentist.two_step import STATUSES, solve
+from copula_lib.frequentist.two_step import OK, STATUSES, solve
 from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.checks import tail_probabilities
 from copula_lib.numerics.jit import kernel, step, template
@@ -20,7 +20,6 @@ from copula_lib.numerics.sums import dot
 
 _MOST_MARKED_LEVELS = 10  # a larger table has more cells than a word has rows to count at once
 _MANY_PAIRS = 100  # for fewer, the loop saves under a millisecond and takes seconds to compile
-_OK = STATUSES.index("ok")
 _fisher_ends = step(fisher_ends)
 
 
@@ -28,7 +27,7 @@ _fisher_ends = step(fisher_ends)
 def _record(cells: Cells, found: Floats) -> None:
     """If the fit is ordinary, note rho, its standard error, the rows and the untied rows."""
     rho, se, status, _ = solve(cells, False)
-    if status == _OK:
+    if status == OK:
         found[0], found[1], found[2], found[3] = rho, se, dot(cells.weights, None), cells.moments[0]
 
 
@@ -125,7 +124,7 @@ def fit_pairs(
         values[noisy], errors[noisy] = without_rank_noise(
             values[noisy], errors[noisy], untied[noisy] / rows[noisy], rows[noisy]
         )
-    sizes, statuses, apart = rows.astype(np.int64), np.full(len(rows), _OK), {}
+    sizes, statuses, apart = rows.astype(np.int64), np.full(len(rows), OK), {}
     for k in np.flatnonzero(sizes == 0).tolist():
         apart[k] = pair = fit_pair(variables[first[k]], variables[second[k]], margins, design)
         values[k], errors[k], sizes[k] = pair.fit.value, pair.fit.se, pair.n

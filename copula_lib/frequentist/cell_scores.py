@@ -8,7 +8,7 @@ from copula_lib.frequentist.latent_cells import Cells
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.bivariate_normal import bivariate_density, strip_between, strip_density
 from copula_lib.numerics.jit import formula, kernel
-from copula_lib.numerics.normal import UNBOUNDED, interval
+from copula_lib.numerics.normal import UNBOUNDED
 from copula_lib.numerics.sums import dot
 
 # A cell's score for rho, and its derivatives in the lower and upper ends of each of its two levels.
@@ -41,12 +41,13 @@ def score_of_rectangle(
 
 
 @formula
-def score_of_strip(point: float, bottom: float, top: float, rho: float) -> Score:
-    """The derivative in a point is shared between its two ends."""
+def score_of_strip(
+    point: float, bottom: float, top: float, rho: float, at_low: float, at_high: float
+) -> Score:
+    """The last two are as in `Evaluation`. A point's two ends share the derivative in it."""
     per_sd = 1.0 / np.sqrt((1.0 - rho) * (1.0 + rho))
     low, low_slope = strip_end(point, bottom, rho, per_sd)
     high, high_slope = strip_end(point, top, rho, per_sd)
-    _, at_low, at_high = interval(low, high)
     score = at_high * high_slope - at_low * low_slope
     by_low = at_low * per_sd * (low * low_slope + score)
     by_high = at_high * per_sd * (high * high_slope + score)
@@ -58,9 +59,10 @@ def score_of_strip(point: float, bottom: float, top: float, rho: float) -> Score
 @formula
 def score_of_point(a: float, b: float, rho: float) -> Score:
     variance = (1.0 - rho) * (1.0 + rho)
-    score = (rho * variance + (1.0 + rho * rho) * a * b - rho * (a * a + b * b)) / variance**2
-    by_a = (0.5 * (1.0 + rho * rho) * b - rho * a) / variance**2
-    by_b = (0.5 * (1.0 + rho * rho) * a - rho * b) / variance**2
+    scale = 1.0 / variance**2
+    score = (rho * variance + (1.0 + rho * rho) * a * b - rho * (a * a + b * b)) * scale
+    by_a = (0.5 * (1.0 + rho * rho) * b - rho * a) * scale
+    by_b = (0.5 * (1.0 + rho * rho) * a - rho * b) * scale
     return score, by_a, by_a, by_b, by_b
 
 

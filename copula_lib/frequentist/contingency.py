@@ -17,7 +17,7 @@ from copula_lib.numerics.jit import kernel, step
 from copula_lib.numerics.normal import UNBOUNDED, cdf
 from copula_lib.numerics.sums import dot
 
-_CANCELS_BELOW = 1e-5
+_CANCELS_BELOW = 1e-5  # a difference of four CDFs keeps about ten digits here
 _NUDGE = 1e-6  # of a parameter: the differences then keep six digits, and rounding leaves nine
 
 
@@ -57,7 +57,8 @@ def cross_tabulate(first: Integers, rows: int, second: Integers, columns: int) -
 
 
 @step
-def _cut(parameters: Floats, offset: int, levels: int, index: int) -> float:
+def cut_at(parameters: Floats, offset: int, levels: int, index: int) -> float:
+    """The lower end of a level, for the variable whose thresholds start at `offset`."""
     if 0 < index < levels:
         return parameters[offset + index - 1]
     return UNBOUNDED if index else -UNBOUNDED
@@ -68,9 +69,12 @@ def sides(
     parameters: Floats, rows: int, columns: int, i: int, j: int
 ) -> tuple[float, float, float, float]:
     """The left, right, bottom and top of the cell in row i and column j."""
-    left, right = _cut(parameters, 0, rows, i), _cut(parameters, 0, rows, i + 1)
-    bottom, top = _cut(parameters, rows - 1, columns, j), _cut(parameters, rows - 1, columns, j + 1)
-    return left, right, bottom, top
+    return (
+        cut_at(parameters, 0, rows, i),
+        cut_at(parameters, 0, rows, i + 1),
+        cut_at(parameters, rows - 1, columns, j),
+        cut_at(parameters, rows - 1, columns, j + 1),
+    )
 
 
 @step

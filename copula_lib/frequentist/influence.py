@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from copula_lib.frequentist.cell_likelihood import along_rho
+from copula_lib.frequentist.cell_likelihood import Evaluation, along_rho, room_to_evaluate
 from copula_lib.frequentist.cell_scores import (
     Score,
     score_of_point,
@@ -11,12 +11,12 @@ from copula_lib.frequentist.cell_scores import (
 )
 from copula_lib.frequentist.latent_cells import Cells
 from copula_lib.numerics.arrays import Floats
-from copula_lib.numerics.jit import formula, kernel, step
+from copula_lib.numerics.jit import formula, kernel, step, template
 from copula_lib.numerics.normal import density
 from copula_lib.numerics.sums import dot
 
-# Cells are scored in blocks, with one row of this length for each term. Since the rows' offsets are
-# constants, the compiler sees that they do not overlap, and vectorises the loops.
+# Rectangles are scored in blocks, with one row of this length for each term. Since the rows' offsets
+# are constants, the compiler sees that they do not overlap, and vectorises the loop.
 _BLOCK = 64
 
 
@@ -26,34 +26,80 @@ def _store(room: Floats, k: int, terms: Score) -> None:
     room[3 * _BLOCK + k], room[4 * _BLOCK + k] = terms[3], terms[4]
 
 
+@formula
+def _load(room: Floats, k: int) -> Score:
+    middle = room[_BLOCK + k], room[2 * _BLOCK + k], room[3 * _BLOCK + k]
+    return room[k], middle[0], middle[1], middle[2], room[4 * _BLOCK + k]
+
+
+@formula
+def _levels(cells: Cells, cell: int) -> tuple[int, int]:
+    return np.uint64(cells.levels[0, cell]), np.uint64(cells.levels[1, cell])
+
+
+@formula
+def _add(cells: Cells, cell: int, terms: Score, scores: Floats, by_ends: Floats) -> None:
+    """Keep a cell's score, and add its derivatives to those of its levels' lower and upper ends."""
+    (a, b), weight = _levels(cells, cell), cells.weights[cell]
+    scores[cell] = terms[0]
+    by_ends[0, a] += weight * terms[1]
+    by_ends[1, a] += weight * terms[2]
+    by_ends[0, b] += weight * terms[3]
+    by_ends[1, b] += weight * terms[4]
+
+
 @step
-def _score_block(room: Floats, count: int, kind: int, rho: float) -> None:
-    """Replace cells' masses and four ends by their `Score`. `kind` counts a cell's points."""
-    count = min((count + 7) & -8, _BLOCK)  # whole vectors, since a scalar remainder costs more
-    if kind == 0:
+def _score_rectangles(
+    cells: Cells, rho: float, masses: Floats, room: Floats, scores: Floats, by_ends: Floats
+) -> None:
+    lower, upper, block = cells.lower, cells.upper, cells.block
+    for start in range(0, cells.rectangles, _BLOCK):
+        count = min(cells.rectangles - start, _BLOCK)
+        padded = min((count + 7) & -8, _BLOCK)  # whole vectors, since a scalar remainder costs more
+        for k in range(padded):
+            a, b = _levels(cells, np.uint64(start + min(k, count - 1)))
+            _store(room, k, (masses[block[a], block[b]], lower[a], upper[a], lower[b], upper[b]))
+        for k in range(padded):
+            mass, left, right, bottom, top = _load(room, k)
+            _store(room, k, score_of_rectangle(left, right, bottom, top, rho, mass))
         for k in range(count):
-            left, right = room[_BLOCK + k], room[2 * _BLOCK + k]
-            bottom, top = room[3 * _BLOCK + k], room[4 * _BLOCK + k]
-            _store(room, k, score_of_rectangle(left, right, bottom, top, rho, room[k]))
-    elif kind == 1:
-        for k in range(count):
-            point, bottom, top = room[_BLOCK + k], room[3 * _BLOCK + k], room[4 * _BLOCK + k]
-            _store(room, k, score_of_strip(point, bottom, top, rho))
-    else:
-        for k in range(count):
-            _store(room, k, score_of_point(room[_BLOCK + k], room[3 * _BLOCK + k], rho))
+            _add(cells, np.uint64(start + k), _load(room, k), scores, by_ends)
+
+
+@step
+def _score_strips_and_points(
+    cells: Cells, rho: float, found: Floats, scores: Floats, by_ends: Floats
+) -> None:
+    """`found` is `Evaluation.strips`."""
+    strips, first_point = cells.strips, cells.rectangles + cells.strips.shape[1]
+    for k in range(strips.shape[1]):
+        terms = score_of_strip(
+            strips[0, k], strips[1, k], strips[2, k], rho, found[1, k], found[2, k]
+        )
+        _add(cells, np.uint64(cells.rectangles + k), terms, scores, by_ends)
+    for k in range(len(scores) - first_point):
+        cell = np.uint64(first_point + k)
+        a, b = _levels(cells, cell)
+        _add(cells, cell, score_of_point(cells.lower[a], cells.lower[b], rho), scores, by_ends)
+
+
+@formula
+def _by_share(by_end: float, height: float) -> float:
+    """A derivative in an end of this density, as one in the share of the rows below it."""
+    return by_end / height if height else 0.0
 
 
 @step
 def _through_ranks(lower: Floats, upper: Floats, by_lower: Floats, by_upper: Floats) -> None:
     """A row raises the empirical CDF at every end above it. The effects replace `by_upper`."""
-    for ends, by_end in ((lower, by_lower), (upper, by_upper)):
-        for level in range(len(ends)):
-            height = density(ends[level])
-            by_end[level] = by_end[level] / height if height else 0.0
+    for level in range(len(lower)):
+        by_lower[level] = _by_share(by_lower[level], density(lower[level]))
     above = 0.0
-    for level in range(len(lower) - 1, -1, -1):
-        own = by_upper[level]
+    for k in range(len(lower)):
+        level = np.uint64(len(lower) - 1 - k)
+        own = by_lower[level]  # a point's two ends are alike
+        if lower[level] < upper[level]:
+            own = _by_share(by_upper[level], density(upper[level]))
         by_upper[level] = above + own
         above += own + by_lower[level]
 
@@ -69,56 +115,49 @@ def _through_moments(points: Floats, by_half: Floats) -> None:
         by_half[level] = -points[level] * (by_mean + by_variance * points[level])
 
 
-@kernel
+@step
+def _through_margins(cells: Cells, standardised: bool, by_ends: Floats, effects: Floats) -> None:
+    """Each cell's centred effect on the total score, from the derivatives in the levels' ends."""
+    lower, upper, split = cells.lower, cells.upper, cells.split
+    by_lower, by_upper = by_ends[0], by_ends[1]
+    if standardised:
+        _through_moments(lower[:split], by_upper[:split])
+    else:
+        _through_ranks(lower[:split], upper[:split], by_lower[:split], by_upper[:split])
+    _through_ranks(lower[split:], upper[split:], by_lower[split:], by_upper[split:])
+    for cell in range(len(effects)):
+        a, b = _levels(cells, cell)
+        effects[cell] = by_upper[a] + by_upper[b]
+    n = dot(cells.weights, None)
+    mean = dot(effects, cells.weights) / n
+    for cell in range(len(effects)):
+        effects[cell] = (effects[cell] - mean) / n
+
+
+@template
 def influence_values(
-    cells: Cells, rho: float, masses: Floats, standardised: bool
+    cells: Cells, rho: float, found: Evaluation, standardised: bool
 ) -> tuple[Floats, Floats]:
     """For a row of each cell, its score and its centred effect on the total score.
 
     Their sum over the information is the row's influence on rho. With `standardised`, the first
     variable's points come from its mean and sd, and not from its ranks.
     """
-    lower, upper, split, size = cells.lower, cells.upper, cells.split, len(cells.weights)
-    by_lower, by_upper, scores = np.zeros(len(lower)), np.zeros(len(lower)), np.empty(size)
-    levels, weights, block, room = cells.levels, cells.weights, cells.block, np.ones(5 * _BLOCK)
-    starts = 0, cells.rectangles, cells.rectangles + cells.strips.shape[1], size
-    for kind in range(3):
-        for start in range(starts[kind], starts[kind + 1], _BLOCK):
-            count = min(starts[kind + 1] - start, _BLOCK)
-            for k in range(count):
-                cell = np.uint64(start + k)
-                a, b = np.uint64(levels[0, cell]), np.uint64(levels[1, cell])
-                mass = masses[block[a], block[b]] if kind == 0 else 1.0
-                _store(room, k, (mass, lower[a], upper[a], lower[b], upper[b]))
-            _score_block(room, count, kind, rho)
-            for k in range(count):
-                cell = np.uint64(start + k)
-                a, b, weight = np.uint64(levels[0, cell]), np.uint64(levels[1, cell]), weights[cell]
-                scores[cell] = room[k]
-                by_lower[a] += weight * room[_BLOCK + k]
-                by_upper[a] += weight * room[2 * _BLOCK + k]
-                by_lower[b] += weight * room[3 * _BLOCK + k]
-                by_upper[b] += weight * room[4 * _BLOCK + k]
-    if standardised:
-        _through_moments(lower[:split], by_upper[:split])
-    else:
-        _through_ranks(lower[:split], upper[:split], by_lower[:split], by_upper[:split])
-    _through_ranks(lower[split:], upper[split:], by_lower[split:], by_upper[split:])
-    effects, n = np.empty(size), dot(weights, None)
-    for k in range(size):
-        effects[k] = by_upper[np.uint64(levels[0, k])] + by_upper[np.uint64(levels[1, k])]
-    mean = dot(effects, weights) / n
-    for k in range(size):
-        effects[k] = (effects[k] - mean) / n
+    scores, effects = np.empty(len(cells.weights)), np.empty(len(cells.weights))
+    by_ends = np.zeros((2, len(cells.lower)))
+    if cells.rectangles:
+        _score_rectangles(cells, rho, found.masses, np.empty(5 * _BLOCK), scores, by_ends)
+    _score_strips_and_points(cells, rho, found.strips, scores, by_ends)
+    _through_margins(cells, standardised, by_ends, effects)
     return scores, effects
 
 
 @kernel
 def cell_influence(cells: Cells, rho: float, standardised: bool) -> Floats:
     """How far one more row of each cell would move the two-step estimate, which is `rho`."""
-    masses = np.empty(cells.table.shape)
-    information = -along_rho(cells, rho, masses)[2]
-    scores, effects = influence_values(cells, rho, masses, standardised)
+    found = room_to_evaluate(cells)
+    information = -along_rho(cells, rho, found)[2]
+    scores, effects = influence_values(cells, rho, found, standardised)
     for cell in range(len(scores)):
         scores[cell] = (scores[cell] + effects[cell]) / information
     return scores

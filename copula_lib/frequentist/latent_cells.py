@@ -10,7 +10,7 @@ import numpy as np
 
 from copula_lib.frequentist.contingency import cross_tabulate
 from copula_lib.numerics.arrays import Floats, Integers
-from copula_lib.numerics.jit import kernel, step
+from copula_lib.numerics.jit import formula, kernel, step
 from copula_lib.numerics.normal import UNBOUNDED, quantile
 from copula_lib.numerics.sums import dot
 
@@ -41,13 +41,13 @@ class Cells(NamedTuple):
     moments: Floats  # of the points: their number, sum of a^2 + b^2 and sum of a b
 
 
-@kernel
-def shared_counts(first: Integers, size: int, second: Integers) -> Floats:
-    """The count of each level of `first`, in the rows where both codes are present."""
-    counts = np.zeros(size)
-    for i in range(len(first)):  # without a branch, which gaps at random would defeat
-        counts[np.uint64(max(first[i], 0))] += (first[i] | second[i]) >= 0
-    return counts
+@step
+def _count_shared(first: Integers, second: Integers, split: int, counts: Integers) -> None:
+    """Add up each level's rows where both codes are present."""
+    for row in range(len(first)):  # without a branch, which gaps at random would defeat
+        shared = (first[row] | second[row]) >= 0
+        counts[np.uint64(max(first[row], 0))] += shared
+        counts[np.uint64(second[row] + split)] += shared
 
 
 @step
@@ -55,40 +55,41 @@ def _varies(counts: Floats) -> bool:
     return dot(counts, counts) < dot(counts, None) ** 2
 
 
-@kernel
-def _place_by_rank(counts: Floats, ordinal: bool) -> tuple[Floats, Floats]:
+@step
+def _place_by_rank(
+    counts: Floats, ordinal: bool, lower: Floats, upper: Floats, ends: Floats, at: Integers
+) -> None:
     """Each level's ends, from the empirical CDF. No level of an `ordinal` variable is a point.
 
     Points are stretched so that an untied variable has variance 1, which removes the bias towards
-    +-1 in few rows. Each stays inside its level's own interval.
+    +-1 in few rows. Each stays inside its level's own interval. `ends` and `at` are room for the
+    tied levels' two ends and their numbers.
     """
     n, size, tied = 0.0, len(counts), 0
-    points, ends, at = np.empty(size), np.empty(2 * size), np.empty(size, np.int64)
     for level in range(size):  # only tied levels have ends, which spares most of the quantiles
-        points[level] = n + 0.5 * counts[level]
-        at[tied], ends[2 * tied] = level, n
+        lower[level] = n + 0.5 * counts[level]
+        if ordinal or counts[level] >= _TIED:
+            at[tied], ends[2 * tied], ends[2 * tied + 1] = level, n, n + counts[level]
+            tied += 1
         n += counts[level]
-        ends[2 * tied + 1] = n
-        tied += ordinal | (counts[level] >= _TIED)
     for k in range(2 * tied):
         share = ends[k] / n  # of the running total, so that the last share is exactly 1
         end = quantile(share)
         ends[k] = UNBOUNDED if share == 1.0 else end if share else -UNBOUNDED
-    sd = np.sqrt(1.0 - 1.27 / n)  # the scores at (k - 1/2) / n have that variance, to 0.15 / n
+    # The scores at (k - 1/2) / n have the variance 1 - 1.27 / n, to within 0.15 / n.
+    per_row, per_sd = 1.0 / n, 1.0 / np.sqrt(1.0 - 1.27 / n)
     for level in range(0 if ordinal else size):
-        point = quantile(points[level] / n) / sd
-        points[level] = point if counts[level] else 0.0
-    lower, upper = points, points.copy()
+        point = quantile(lower[level] * per_row) * per_sd
+        lower[level] = upper[level] = point if counts[level] else 0.0
     for k in range(tied):
         if ordinal or ends[2 * k + 1] - ends[2 * k] >= _NARROW:
             lower[at[k]], upper[at[k]] = ends[2 * k], ends[2 * k + 1]
-    return lower, upper
 
 
-@kernel
-def _blocks(lower: Floats, upper: Floats, block: Integers) -> Floats:
-    """Number the stretches that a variable's intervals cut the scale into, and return the cuts."""
-    cuts, count, reached = np.empty(2 * len(lower)), 0, -UNBOUNDED
+@step
+def _number_blocks(lower: Floats, upper: Floats, block: Integers, cuts: Floats) -> int:
+    """Number the stretches that a variable's intervals cut the scale into, and count the cuts."""
+    count, reached = 0, -UNBOUNDED
     for level in range(len(lower)):
         if lower[level] < upper[level]:
             if lower[level] > reached:
@@ -96,59 +97,68 @@ def _blocks(lower: Floats, upper: Floats, block: Integers) -> Floats:
                 count += 1
             block[level], cuts[count], reached = count, upper[level], upper[level]
             count += 1
-    return cuts[: count - (reached == UNBOUNDED)]
+    return count - (reached == UNBOUNDED)
 
 
-@kernel
-def _rows_by_kind(
-    first: Integers, second: Integers, lower: Floats, upper: Floats, split: int
-) -> tuple[Integers, Integers]:
-    """The rows of rectangles, of strips, of points and with a gap; and how many each list has."""
-    rows, counts = np.empty((4, len(first)), np.uint64), np.zeros(4, np.int64)
-    for row in range(len(first)):
+@step
+def _list_by_kind(
+    first: Integers, second: Integers, lower: Floats, upper: Floats, split: int, rows: Integers
+) -> tuple[int, int, int]:
+    """List the rows of rectangles, of strips and of points, and give each list's length."""
+    rectangles = strips = points = np.uint64(0)
+    for row in range(len(first)):  # each list takes every row, and moves on only after its own
         a, b = np.uint64(max(first[row], 0)), np.uint64(second[row] + split)
-        points = int(lower[a] == upper[a]) + int(lower[b] == upper[b])
-        kind = np.uint64(points | 3 * ((first[row] | second[row]) < 0))
-        rows[kind, np.uint64(counts[kind])] = row
-        counts[kind] += 1
-    return rows, counts
+        shared = (first[row] | second[row]) >= 0
+        first_point, second_point = lower[a] == upper[a], lower[b] == upper[b]
+        rows[0, rectangles] = rows[1, strips] = rows[2, points] = row
+        rectangles += np.uint64(shared > (first_point | second_point))
+        strips += np.uint64(shared & (first_point ^ second_point))
+        points += np.uint64(shared & first_point & second_point)
+    return np.int64(rectangles), np.int64(strips), np.int64(points)
 
 
-@kernel
-def _gather(
-    first: Integers, second: Integers, weights: Floats, lower: Floats, upper: Floats, split: int
-) -> Cells:
-    """Sort rows, given as codes with -1 for a gap, into cells. `weights` may be empty, for ones."""
-    block = np.zeros(len(lower), np.int64)
-    row_cuts = _blocks(lower[:split], upper[:split], block[:split])
-    column_cuts = _blocks(lower[split:], upper[split:], block[split:])
-    table = np.zeros((len(row_cuts) + 1, len(column_cuts) + 1))
-    parameters = np.zeros(len(row_cuts) + len(column_cuts) + 1)
-    for k in range(len(parameters) - 1):
-        parameters[k] = row_cuts[k] if k < len(row_cuts) else column_cuts[k - len(row_cuts)]
+@formula
+def _weight(weights: Floats, row: int) -> float:
+    return weights[row] if len(weights) else 1.0
 
-    rows, kinds = _rows_by_kind(first, second, lower, upper, split)
-    rectangle_at, members = np.full(table.shape, -1), np.full(len(first), -1)
-    rectangles = 0
-    for row in rows[0, : kinds[0]]:
-        i, j = block[first[row]], block[second[row] + split]
-        new = rectangle_at[i, j] < 0
-        members[row] = rectangle_at[i, j] = rectangles if new else rectangle_at[i, j]
-        table[i, j] += weights[row] if len(weights) else 1.0
-        rows[0, rectangles] = row  # the list shrinks to one row for each rectangle
-        rectangles += new
-    kinds[0] = rectangles
-    size = kinds[0] + kinds[1] + kinds[2]
-    levels, cell_weights = np.empty((2, size), np.int64), np.empty(size)
-    strips, cell = np.empty((3, kinds[1])), np.uint64(0)
-    count = squares = products = 0.0
+
+@step
+def _merge_rectangles(
+    first: Integers,
+    second: Integers,
+    weights: Floats,
+    rows: Integers,
+    blocks: tuple[Integers, Integers],
+    table: Floats,
+    numbers: Integers,
+    members: Integers,
+) -> int:
+    """Add `rows` to the table, and number its cells. The list shrinks to one row for each."""
+    count = 0
+    for row in rows:
+        i = np.uint64(blocks[0][np.uint64(first[row])])
+        j = np.uint64(blocks[1][np.uint64(second[row])])
+        new = numbers[i, j] < 0
+        members[row] = numbers[i, j] = count if new else numbers[i, j]
+        table[i, j] += _weight(weights, row)
+        rows[np.uint64(count)] = row
+        count += new
+    return count
+
+
+@step
+def _fill(cells: Cells, first: Integers, second: Integers, weights: Floats, rows: Integers) -> None:
+    """Describe each cell from its row in the lists `rows`."""
+    lower, upper, levels, strips = cells.lower, cells.upper, cells.levels, cells.strips
+    sizes = cells.rectangles, strips.shape[1], levels.shape[1] - cells.rectangles - strips.shape[1]
+    cell, count, squares, products = np.uint64(0), 0.0, 0.0, 0.0
     for kind in range(3):
-        for k in range(kinds[kind]):
+        for k in range(sizes[kind]):
             row = rows[kind, k]
-            a, b = np.uint64(first[row]), np.uint64(second[row] + split)
-            weight = weights[row] if len(weights) else 1.0
+            a, b = np.uint64(first[row]), np.uint64(second[row] + cells.split)
+            weight = _weight(weights, row)
             if kind == 0:
-                weight = table[block[a], block[b]]
+                weight = cells.table[cells.block[a], cells.block[b]]
             elif kind == 1:
                 a, b = (a, b) if lower[a] == upper[a] else (b, a)
                 strips[0, k], strips[1, k], strips[2, k] = lower[a], lower[b], upper[b]
@@ -156,44 +166,45 @@ def _gather(
                 count += weight
                 squares += weight * (lower[a] ** 2 + lower[b] ** 2)
                 products += weight * (lower[a] * lower[b])
-            levels[0, cell], levels[1, cell], cell_weights[cell], members[row] = a, b, weight, cell
+            levels[0, cell], levels[1, cell] = a, b
+            cells.weights[cell], cells.members[row] = weight, cell
             cell += np.uint64(1)
-    moments = np.array((count, squares, products))
-    return Cells(
+    cells.moments[0], cells.moments[1], cells.moments[2] = count, squares, products
+
+
+@kernel
+def _gather(
+    first: Integers, second: Integers, weights: Floats, lower: Floats, upper: Floats, split: int
+) -> Cells:
+    """Sort rows, given as codes with -1 for a gap, into cells. `weights` may be empty, for ones."""
+    block, cuts = np.zeros(len(lower), np.int64), np.empty(2 * len(lower) + 1)
+    blocks = block[:split], block[split:]
+    row_cuts = _number_blocks(lower[:split], upper[:split], blocks[0], cuts)
+    column_cuts = _number_blocks(lower[split:], upper[split:], blocks[1], cuts[row_cuts:])
+    cuts[row_cuts + column_cuts] = 0.0
+    rows, members = np.empty((3, len(first)), np.uint64), np.full(len(first), -1)
+    tied, strips, points = _list_by_kind(first, second, lower, upper, split, rows)
+    table = np.zeros((row_cuts + 1, column_cuts + 1))
+    rectangles = _merge_rectangles(
+        first, second, weights, rows[0, :tied], blocks, table, np.full(table.shape, -1), members
+    )
+    size = rectangles + strips + points
+    cells = Cells(
         lower,
         upper,
         split,
-        levels,
-        cell_weights,
+        np.empty((2, size), np.int64),
+        np.empty(size),
         members,
         rectangles,
         table,
         block,
-        parameters,
-        strips,
-        moments,
+        cuts[: row_cuts + column_cuts + 1],
+        np.empty((3, strips)),
+        np.empty(3),
     )
-
-
-@kernel
-def _side_by_side(first: Floats, second: Floats) -> Floats:
-    both = np.empty(len(first) + len(second))
-    for k in range(len(both)):
-        both[k] = first[k] if k < len(first) else second[k - len(first)]
-    return both
-
-
-@kernel
-def _of_ends(
-    first: Integers,
-    first_ends: tuple[Floats, Floats],
-    second: Integers,
-    second_ends: tuple[Floats, Floats],
-    weights: Floats,
-) -> Cells:
-    lower = _side_by_side(first_ends[0], second_ends[0])
-    upper = _side_by_side(first_ends[1], second_ends[1])
-    return _gather(first, second, weights, lower, upper, len(first_ends[0]))
+    _fill(cells, first, second, weights, rows)
+    return cells
 
 
 @kernel
@@ -206,17 +217,25 @@ def cells_of_ranks(
     second_ordinal: bool,
     weights: Floats,
 ) -> Cells:
-    """From each variable's codes, its `shared_counts`, and whether it is ordinal."""
-    first_ends = _place_by_rank(first_counts, first_ordinal)
-    second_ends = _place_by_rank(second_counts, second_ordinal)
-    return _of_ends(first, first_ends, second, second_ends, weights)
+    """From each variable's codes, its levels' counts in the shared rows, and if it is ordinal."""
+    split, size = len(first_counts), len(first_counts) + len(second_counts)
+    lower, upper = np.empty(size), np.empty(size)
+    ends, at = np.empty(2 * size), np.empty(size, np.int64)
+    _place_by_rank(first_counts, first_ordinal, lower, upper, ends, at)
+    _place_by_rank(second_counts, second_ordinal, lower[split:], upper[split:], ends, at)
+    return _gather(first, second, weights, lower, upper, split)
 
 
 @kernel
 def cells_of_scores(scores: Floats, codes: Integers, counts: Floats, weights: Floats) -> Cells:
     """From a normal variable's standardised values, and an ordinal one's codes and counts."""
-    ends = _place_by_rank(counts, True)
-    return _of_ends(np.arange(len(scores)), (scores, scores), codes, ends, weights)
+    split, size = len(scores), len(counts)
+    lower, upper = np.empty(split + size), np.empty(split + size)
+    for row in range(split):
+        lower[row] = upper[row] = scores[row]
+    ends, at = np.empty(2 * size), np.empty(size, np.int64)
+    _place_by_rank(counts, True, lower[split:], upper[split:], ends, at)
+    return _gather(np.arange(split), codes, weights, lower, upper, split)
 
 
 @kernel
@@ -281,8 +300,10 @@ def cells_of_pair(
     if first_ordinal and second_ordinal:
         table = cross_tabulate(first, first_size, second, second_size)
         return cells_of_table(table) if min(table.shape) > 1 else None
-    first_counts = shared_counts(first, first_size, second)
-    second_counts = shared_counts(second, second_size, first)
+    whole = np.zeros(first_size + second_size, np.int64)  # whole numbers add up quicker
+    _count_shared(first, second, first_size, whole)
+    counts = whole.astype(np.float64)
+    first_counts, second_counts = counts[:first_size], counts[first_size:]
     if not (_varies(first_counts) and _varies(second_counts)):
         return None
     return cells_of_ranks(

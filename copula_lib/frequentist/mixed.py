@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from copula_lib.frequentist.all_pairs import PairFits, fit_pairs
-from copula_lib.frequentist.counting import levels_of
 from copula_lib.frequentist.design import DesignSummary
 from copula_lib.frequentist.design_inputs import sampled_table, stated
 from copula_lib.frequentist.informative_gaps import warn_of_informative_gaps
@@ -22,6 +21,7 @@ from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.checks import check_choice, check_count
 from copula_lib.ranks.columns import Column
 from copula_lib.ranks.inputs import Order, codings
+from copula_lib.ranks.levels import levels_of
 from copula_lib.ranks.table import describe_columns, require_overlap
 from copula_lib.result import Quantity, Result, pair_estimand
 

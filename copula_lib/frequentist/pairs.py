@@ -84,7 +84,7 @@ def _off_the_boundary(cells: Cells, fit: TwoStep) -> TwoStep:
     duplicates = 2 * len(cells.weights) == len(np.unique(cells.levels))
     if cells.moments[0] or duplicates:
         return fit
-    expected = log_likelihood_at(cells, fit.value) - log_likelihood_at(cells, 0)
+    expected = log_likelihood_at(cells, fit.value) - log_likelihood_at(cells, 0.0)
     fall = min(_HALF_ROW, _MOST_OF_EXPECTED * expected)
     return fit._replace(value=fallen_by(cells, fit.value, fall))
 

@@ -10,7 +10,6 @@ from scipy.special import chdtrc, ndtr, xlogy
 from copula_lib.families.normal import Normal
 from copula_lib.frequentist.cell_scores import table_derivatives
 from copula_lib.frequentist.contingency import cross_tabulate, with_information
-from copula_lib.frequentist.counting import levels_of
 from copula_lib.frequentist.design import SurveyDesign
 from copula_lib.frequentist.design_errors import design_two_step, with_design_errors
 from copula_lib.frequentist.design_inputs import sampled_pair, stated
@@ -23,7 +22,7 @@ from copula_lib.numerics.checks import check_choice
 from copula_lib.numerics.optimise import maximise
 from copula_lib.ranks.columns import Column
 from copula_lib.ranks.inputs import Order, codings
-from copula_lib.ranks.levels import Levels
+from copula_lib.ranks.levels import Levels, levels_of
 
 MAX_LEVELS = 100
 

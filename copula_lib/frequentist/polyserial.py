@@ -8,7 +8,6 @@ import numpy as np
 from scipy.special import ndtri
 
 from copula_lib.families.normal import Normal
-from copula_lib.frequentist.counting import levels_of
 from copula_lib.frequentist.design import SurveyDesign
 from copula_lib.frequentist.design_errors import (
     design_two_step,
@@ -28,7 +27,7 @@ from copula_lib.numerics.probit import weighted_probit
 from copula_lib.numerics.sums import dot
 from copula_lib.ranks.columns import Column
 from copula_lib.ranks.inputs import Order, codings
-from copula_lib.ranks.levels import Levels, sort_levels
+from copula_lib.ranks.levels import Levels, levels_of, sort_levels
 from copula_lib.result import Status
 
 MAX_LEVELS = 2_000

@@ -25,7 +25,7 @@ class _Placed(NamedTuple):
         n, starts = len(levels.codes), levels.starts
         if levels.size == n:
             return cls(starts[1:] / (n + 1), levels.codes, np.zeros(n, bool))
-        tied = starts[1:] - starts[:-1] > 1
+        tied = levels.counts > 1
         if 2 * np.count_nonzero(tied) >= levels.size:  # a discrete variable, even where it is rare
             return cls(starts / n, levels.codes, np.ones(n, bool))
         # Even slots are the cuts between levels, and odd slots their points.

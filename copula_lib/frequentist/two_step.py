@@ -8,7 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammainccinv
 
-from copula_lib.frequentist.cell_likelihood import along_rho, first_guess
+from copula_lib.frequentist.cell_likelihood import (
+    along_rho,
+    first_guess,
+    room_to_evaluate,
+    separation,
+)
 from copula_lib.frequentist.influence import influence_values
 from copula_lib.frequentist.latent_cells import Cells
 from copula_lib.numerics.jit import kernel, step
@@ -17,6 +22,7 @@ from copula_lib.result import Status
 
 _REACH = 12.0  # in atanh(rho); 1 - |rho| is then 1e-10
 STATUSES: tuple[Status, ...] = ("unconverged", "ok", "boundary")
+_UNCONVERGED, OK, _BOUNDARY = range(3)  # compiled code names a status by its index
 _bracketed_step = step(bracketed_step)
 
 
@@ -26,9 +32,7 @@ class TwoStep(NamedTuple):
     status: Status
     log_likelihood: float
     edge: float = math.nan  # on the boundary, 1 or -1
-    inner_end: Callable[[float], float] | None = (
-        None  # there, the interval's other end by its level
-    )
+    inner_end: Callable[[float], float] | None = None  # there, the interval's other end, by level
     widening: float = 1.0  # of the standard error in the interval, under a design
     df: float = math.inf  # of the interval's t distribution
 
@@ -40,33 +44,35 @@ def solve(cells: Cells, standardised: bool) -> tuple[float, float, int, float]:
     The score has mean zero given either variable, so it is uncorrelated with the margins' effect,
     and its variance is the information. The scores' own spread would miss the cells never seen.
     """
-    start, separation = first_guess(cells)
-    if separation:
-        return float(separation), np.nan, 2, np.nan
-    masses, point, low, high = np.empty(cells.table.shape), np.arctanh(start), -_REACH, _REACH
+    sign = separation(cells)
+    if sign:
+        return float(sign), np.nan, _BOUNDARY, np.nan
+    found, start = room_to_evaluate(cells), first_guess(cells, np.empty(len(cells.parameters) + 1))
+    point, low, high = np.arctanh(start), -_REACH, _REACH
     for _ in range(MAX_STEPS):
         rho = np.tanh(point)
-        value, slope, curvature = along_rho(cells, rho, masses)
+        value, slope, curvature = along_rho(cells, rho, found)
         pace = (1.0 - rho) * (1.0 + rho)
         slope, curvature = slope * pace, pace * (curvature * pace - 2.0 * rho * slope)
         point, low, high, turning, cornered = _bracketed_step(point, slope, curvature, low, high)
         if turning:
-            effects, spread = influence_values(cells, rho, masses, standardised)[1], 0.0
+            effects, spread = influence_values(cells, rho, found, standardised)[1], 0.0
             for cell in range(len(effects)):
                 spread += cells.weights[cell] * (pace * effects[cell]) ** 2
             se = pace * np.sqrt(spread - curvature) / -curvature
-            return np.tanh(point), se, 1, value - slope**2 / curvature / 2
+            return np.tanh(point), se, OK, value - slope**2 / curvature / 2
         if cornered:
             break
     if abs(point) > _REACH - 1.0:
-        return np.sign(point), np.nan, 2, np.nan
-    return np.tanh(point), np.nan, 0, np.nan
+        return np.sign(point), np.nan, _BOUNDARY, np.nan
+    return np.tanh(point), np.nan, _UNCONVERGED, np.nan
 
 
+@kernel
 def log_likelihood_at(cells: Cells, rho: float) -> float:
     """At +-1, just inside."""
     edge = math.tanh(_REACH)
-    return along_rho(cells, min(max(rho, -edge), edge), np.empty(cells.table.shape))[0]
+    return along_rho(cells, min(max(rho, -edge), edge), room_to_evaluate(cells))[0]
 
 
 def fallen_by(cells: Cells, sign: float, fall: float) -> float:
@@ -104,6 +110,6 @@ def on_boundary(cells: Cells, sign: float) -> TwoStep:
 def two_step(cells: Cells, standardised: bool = False) -> TwoStep:
     """With `standardised`, the first variable's points come from its mean and sd."""
     rho, se, status, log_likelihood = solve(cells, standardised)
-    if STATUSES[status] == "boundary":
+    if status == _BOUNDARY:
         return on_boundary(cells, rho)
     return TwoStep(rho, se, STATUSES[status], log_likelihood)

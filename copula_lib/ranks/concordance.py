@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 
 from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.jit import kernel, step
+from copula_lib.numerics.linalg import multiply
+from copula_lib.numerics.sums import dot
 from copula_lib.ranks.levels import Levels
 
 Corners = NDArray[np.bool_]  # (variables, corners): true where a variable is at its top
@@ -65,7 +67,7 @@ def corners(d: int) -> Corners:
 
 def lumped(variables: Sequence[Levels]) -> bool:
     """Whether one value holds half of a variable's rows, so that the rest may be rare events."""
-    return any(2 * np.diff(each.starts).max() >= len(each.codes) for each in variables)
+    return any(2 * each.counts.max() >= len(each.codes) for each in variables)
 
 
 def _sites(variables: Sequence[Levels], at: Corners | None) -> list[Integers]:
@@ -85,11 +87,21 @@ def uniform_scores(levels: Levels) -> Floats:
     return _level_scores(levels)[levels.codes]
 
 
-def _ratio(top: Floats, bottoms: Sequence[Floats], n: int) -> Floats:
-    """Pseudo-values of a mean divided by the geometric mean of others, by the delta method."""
-    means = [bottom[:n].mean() for bottom in bottoms]
-    relative = sum(bottom / mean for bottom, mean in zip(bottoms, means, strict=True)) / len(means)
-    return (top - top[:n].mean() * (relative - 1)) / np.prod(means) ** (1 / len(means))
+@kernel
+def _ratio(terms: Floats, n: int) -> Floats:
+    """Pseudo-values of the first row's mean over the geometric mean of the other rows' means.
+
+    They come from the delta method. A mean is over the first n sites, which are the data's rows.
+    """
+    values, count, scale = terms[0].copy(), len(terms) - 1, 1.0
+    top = dot(values[:n], None) / n
+    for k in range(1, len(terms)):
+        bottom = dot(terms[k][:n], None) / n
+        scale *= bottom
+        for site in range(len(values)):
+            values[site] -= top / count * (terms[k, site] / bottom - 1)
+    multiply(values, scale ** (-1 / count))
+    return values
 
 
 def kendall(
@@ -109,13 +121,10 @@ def kendall(
             for a, b, same in ends
         ]
         net = np.append(net, partners)
-    untied = [(n - np.diff(each.starts))[codes] for each, codes in zip((x, y), sites, strict=True)]
+    pairs = np.array([net, n - x.counts[sites[0]], n - y.counts[sites[1]]])
     # Near independence tau is 8 cov(u, v), which sets the scale of the part to take out.
-    top, *bottoms = (
-        (2 * pairs - pairs[:n].sum() / (n - 1)) / (n - 2) - 8 * part * n / (n - 1)
-        for pairs, part in zip((net, *untied), explained, strict=True)
-    )
-    return _ratio(top, bottoms, n)
+    offsets = (pairs[:, :n].sum(axis=1) / (n - 2) + np.multiply(explained, 8 * n)) / (n - 1)
+    return _ratio(2 / (n - 2) * pairs - offsets[:, None], n)
 
 
 def _through_ranks(levels: Levels, sites: Integers, slopes: Floats) -> Floats:
@@ -142,11 +151,10 @@ def spearman(
     for levels, sites, u in zip(variables, all_sites, doubled, strict=True):
         top += _through_ranks(levels, sites, 2 * product / u)
         bottoms.append(u**d - 1 + _through_ranks(levels, sites, 2 * d * u ** (d - 1)))
+    terms = np.array([top, *bottoms])
     if explained is not None:
-        top, *bottoms = (
-            each - 4 * part for each, part in zip((top, *bottoms), explained, strict=True)
-        )
-    return _ratio(top, bottoms, len(variables[0].codes))
+        terms -= 4 * np.array(explained)[:, None]
+    return _ratio(terms, len(variables[0].codes))
 
 
 def lower_tail(x: Levels, y: Levels, share: float, at: Corners | None = None) -> Floats:
