@@ -34,6 +34,8 @@ RUNS = [
 def run(folder: Path, only: str) -> Iterator[list[str]]:
     yield ["Cases", "n", "Method", "Fits", "ISE x 1000 (MCSE)", "Coverage", "Target ISE"]
     for name, cases, n, method, replicates, limit in RUNS:
+        if only not in f"{name}, {method}":
+            continue
         rng, scores = np.random.default_rng(n), []
         for family, shape in cases:
             truth = np.array(list(design.truth(shape).values()))
@@ -42,10 +44,8 @@ def run(folder: Path, only: str) -> Iterator[list[str]]:
                 bands = pd.DataFrame(design.interpret(fit, {}, shape).values())
                 covered = (bands["lower"] <= truth) & (truth <= bands["upper"])
                 scores.append((1000 * ((bands["estimate"] - truth) ** 2).mean(), covered.mean()))
-        (error, coverage), mcse = (
-            np.mean(scores, axis=0),
-            np.std(scores, axis=0)[0] / len(scores) ** 0.5,
-        )
+        error, coverage = np.mean(scores, axis=0)
+        mcse = np.std(scores, axis=0)[0] / len(scores) ** 0.5
         judged = verdict(f"{limit}", error <= limit) if limit else ""
         yield [
             name,

@@ -249,7 +249,7 @@ SWEEPS = [
 
 
 def coverage(sweep: Sweep, case: Case) -> tuple[np.ndarray, int]:
-    """Over the samples that the estimator accepts; and how many it refused, with its reason."""
+    """Over the samples that the estimator accepts; and how many it refused."""
     rng, hits = np.random.default_rng([case.n, int(100 * case.rho)]), []
     with warnings.catch_warnings(action="ignore"):
         for _ in range(sweep.replicates):

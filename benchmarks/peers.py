@@ -20,7 +20,7 @@ import copula_lib as cl
 from benchmarks.timing import curve_sample, duration, median_seconds, rounded, verdict
 from copula_lib.numerics.diagnostics import diagnose
 
-_LONG_SECONDS = 0.5
+_LONG_SECONDS = 0.5  # a quicker peer is timed afresh, under the same load as we are
 
 
 class Skipped(Exception):

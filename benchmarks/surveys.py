@@ -66,8 +66,8 @@ def imputation() -> Rows:
         filled = np.reshape(tables, (_IMPUTATIONS, *whole.shape)).mean(axis=0)
         return np.sqrt((((whole - filled) / whole.std()).to_numpy()[gaps] ** 2).mean())
 
-    peer, seconds, theirs = in_r("mice", whole.mask(gaps), _IMPUTATIONS)
     table = whole.mask(gaps)
+    peer, seconds, theirs = in_r("mice", table, _IMPUTATIONS)
     for route, work in (
         ("`impute`", lambda: cl.impute(table, _IMPUTATIONS, seed=1)),
         ("a whole posterior", lambda: cl.rank_likelihood(table, seed=1).impute(_IMPUTATIONS, 1)),

@@ -2,6 +2,7 @@
 
 import inspect
 import pickle
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -82,13 +83,13 @@ def test_a_mask_is_a_gap(name, seed):
     assert_same(fit(name, table), fit(name, masked))
 
 
-@pytest.mark.parametrize("estimator", [cl.mixed_correlation, cl.dependence])
+@pytest.mark.parametrize("estimator", [cl.mixed_correlation, partial(cl.dependence, seed=1)])
 def test_a_masked_table_in_any_form(estimator):
     table = table_with_gaps(1)
     masked = np.ma.masked_equal(table.fillna(-999).to_numpy(), -999)
     for form in (masked, list(masked)):
         estimates = [estimator(each).tidy()["estimate"] for each in (table, form)]
-        assert estimates[0].tolist() == pytest.approx(estimates[1].tolist(), abs=1e-3)
+        assert estimates[0].tolist() == pytest.approx(estimates[1].tolist())
 
 
 @pytest.mark.parametrize(
@@ -224,7 +225,12 @@ def test_moments_and_observed_data_may_have_gaps():
             assert result.tidy()["estimate"][0] == pytest.approx(0, abs=0.03)
             assert "Dropped 10 rows" in repr(result)
     abc = cl.rejection_abc(
-        masked, stats.norm(), lambda mean, rng: rng.normal(mean, 1, 90), np.median, simulations=5000
+        masked,
+        stats.norm(),
+        lambda mean, rng: rng.normal(mean, 1, 90),
+        np.median,
+        simulations=5000,
+        seed=1,
     )
     assert abs(abc.mean) < 0.1 and abc.dropped == 10
 

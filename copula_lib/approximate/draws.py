@@ -1,5 +1,6 @@
 """A posterior held as draws."""
 
+import math
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -84,7 +85,13 @@ class Draws(Result):
         [5, 95]
         """
         # Weibull's positions keep that probability between the ends however few the draws are.
-        lower, upper = np.quantile(self.draws, tail_probabilities(level), axis=0, method="weibull")
+        # A sort is several times quicker than `np.quantile`, which a study calls for every fit.
+        ordered, last = np.sort(self.draws, axis=0), len(self.draws) - 1
+        ranks = (min(max(share * (last + 2) - 1, 0), last) for share in tail_probabilities(level))
+        lower, upper = (
+            ordered[int(rank)] + rank % 1 * (ordered[math.ceil(rank)] - ordered[int(rank)])
+            for rank in ranks
+        )
         return lower, upper
 
     def effective_size(self) -> float:

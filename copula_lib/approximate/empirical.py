@@ -198,12 +198,8 @@ def _owen(moments: Floats, system: Floats, weights: Floats, work: Floats) -> flo
 def _sum_of_logs(values: Floats) -> float:
     """It overwrites them. Four share a logarithm, as their product is far from overflow."""
     size = len(values) // 4
-    first, second, third, fourth = (
-        values[:size],
-        values[size:],
-        values[2 * size :],
-        values[3 * size :],
-    )
+    first, second = values[:size], values[size:]
+    third, fourth = values[2 * size :], values[3 * size :]
     for i in range(size):
         first[i] = log(first[i] * second[i] * third[i] * fourth[i])
     total = dot(first, None)
@@ -240,7 +236,7 @@ def _tilted(moments: Floats, system: Floats, weights: Floats, work: Floats) -> f
 
 
 @kernel
-def solve(moments: Floats, tilted: bool) -> tuple[float, Floats]:
+def solve_dual(moments: Floats, tilted: bool) -> tuple[float, Floats]:
     """The log ratio, NaN if a moment is not finite, and the weights."""
     q, n = moments.shape
     system, weights, work = np.empty((q + 1, q)), np.empty(n), np.empty((3, n))
@@ -295,14 +291,15 @@ def empirical_likelihood(moments: Any, kind: str = "el") -> EmpiricalLikelihood:
     values = with_gaps(moments)
     if values.ndim not in (1, 2) or not values.size:
         raise ValueError(f"moments must have the shape (n,) or (n, q); got {values.shape}")
-    values = values.reshape(len(values), -1)
-    by_moment = values.T  # any layout but a writable C one would be compiled for all over again
+    by_moment = values.T if values.ndim == 2 else values[None]
+    # Any layout but a writable C one would be compiled for all over again.
     by_moment = by_moment if by_moment.flags.carray else by_moment.copy()
-    log_ratio, weights = solve(by_moment, kind == "betel")
+    log_ratio, weights = solve_dual(by_moment, kind == "betel")
     if log_ratio == log_ratio:
         return EmpiricalLikelihood(log_ratio, weights)
+    values = by_moment.T
     complete = ~np.isnan(values).any(axis=1)
     if np.isinf(values[complete]).any() or complete.sum() < 2:
         raise ValueError("moments must be finite, and leave two rows or more without a gap")
-    log_ratio, weights[complete] = solve(values[complete].T.copy(), kind == "betel")
+    log_ratio, weights[complete] = solve_dual(values[complete].T.copy(), kind == "betel")
     return EmpiricalLikelihood(log_ratio, weights, len(values) - int(complete.sum()))

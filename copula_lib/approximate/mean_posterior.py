@@ -2,14 +2,26 @@
 
 import numpy as np
 
-from copula_lib.approximate.empirical import solve
+from copula_lib.approximate.empirical import solve_dual
 from copula_lib.approximate.importance import normalise
 from copula_lib.approximate.prior import Prior
 from copula_lib.numerics.arrays import Floats
+from copula_lib.numerics.jit import kernel
 
 _NODES = np.sinh(np.linspace(0, 3.5, 13))[1:]  # in standard errors from the estimate
 _GRID = np.linspace(0, 1, 400)  # on each side; steps are then under 3% of the distance from it
 _PRIOR_POINTS = 1000  # join the grid, so that a prior narrower than its steps is not missed
+
+
+@kernel
+def _log_ratios(values: Floats, means: Floats, tilted: bool) -> Floats:
+    """At each of the means, of which the first is the values' own."""
+    log_ratios, moments = np.zeros(len(means)), np.empty((1, len(values)))
+    for k in range(1, len(means)):
+        for row in range(len(values)):
+            moments[0, row] = values[row] - means[k]
+        log_ratios[k] = solve_dual(moments, tilted)[0]
+    return log_ratios
 
 
 def _one_side(values: Floats, furthest: float, points: Floats, tilted: bool) -> Floats:
@@ -22,7 +34,7 @@ def _one_side(values: Floats, furthest: float, points: Floats, tilted: bool) -> 
     n, reach = len(values), values.max()
     nodes = reach * np.tanh(np.append(0, _NODES) * values.std() / np.sqrt(n) / reach)
     nodes = nodes.clip(max=reach * (1 - 1e-9))
-    at_nodes = np.array([0, *(solve((values - node)[None], tilted)[0] for node in nodes[1:])])
+    at_nodes = _log_ratios(values, nodes, tilted)
     roots = np.sqrt(-2 * at_nodes.clip(-1e100, 0))
     seen = -0.5 * np.interp(points, nodes, roots, right=np.inf) ** 2
     if furthest <= reach:
@@ -74,5 +86,6 @@ def draw_mean(
         )
     density = normalise(log_density)
     cumulative = np.append(0, (np.diff(points) * (density[1:] + density[:-1])).cumsum())
-    shares = (rng.permutation(draws) + rng.random(draws)) / draws
-    return np.interp(shares * cumulative[-1], cumulative, points)
+    order, shares = rng.permutation(draws), np.empty(draws)
+    shares[order] = (order + rng.random(draws)) / draws  # ascending, which `interp` finds quickest
+    return np.interp(shares * cumulative[-1], cumulative, points)[order]

@@ -12,7 +12,7 @@ from copula_lib.numerics.arrays import Floats, Seed, with_gaps
 from copula_lib.numerics.checks import check_count
 
 MAX_SIMULATIONS = 50_000_000
-_BATCH = 2_000
+_BATCH = 2_000  # simulations held at once: few enough for memory, and enough to vectorise
 
 
 def keep_nearest(

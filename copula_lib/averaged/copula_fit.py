@@ -15,7 +15,7 @@ from copula_lib.averaged.goodness import bootstrap_test, replicate
 from copula_lib.averaged.maxima import maximum
 from copula_lib.averaged.member import MIDDLE_SHAPE, Candidate
 from copula_lib.averaged.mixture import Mixture
-from copula_lib.averaged.slices import MEASURES, Slices, posterior_of
+from copula_lib.averaged.slices import MEASURES, TAILS, Slices, posteriors_of
 from copula_lib.frequentist.estimate import FitTest
 from copula_lib.frequentist.tied_rows import TiedRows
 from copula_lib.numerics.arrays import Floats, Seed
@@ -30,7 +30,7 @@ MAX_TEST_SAMPLES, MAX_TEST_ROWS = 100_000, 50_000_000  # the second counts all s
 _BOUNDARY = 0.9998  # the quadrature ends at |tau| = 0.9999
 _CHECKED_ROWS = 100  # in fewer, the prior alone can part the fit from the sample
 _FEW_TIES = 0.1  # the largest level's share of the rows; ties then move Spearman's rho by about 1%
-_PRINTED_FAMILIES = 4
+_PRINTED_FAMILIES = 4  # as many as fit on a line
 _LEAST_PRINTED_WEIGHT = 0.005  # less would print as 0%
 
 
@@ -78,7 +78,7 @@ class CopulaFit(Result):
     def _posterior(self, measure: str) -> Slices:
         check_choice("measure", measure, MEASURES)
         if measure not in self._posteriors:
-            self._posteriors[measure] = posterior_of(self._mixture, measure)
+            self._posteriors.update(posteriors_of(self._mixture, measure))
         return self._posteriors[measure]
 
     @cached_property
@@ -94,7 +94,7 @@ class CopulaFit(Result):
     @property
     def tail_dependence(self) -> tuple[float, float]:
         """The coefficients of lower and of upper tail dependence."""
-        lower, upper = (self._posterior(each).quantile(0.5) for each in MEASURES[2:])
+        lower, upper = (self._posterior(each).quantile(0.5) for each in TAILS)
         return lower, upper
 
     @property
@@ -293,10 +293,8 @@ class CopulaFit(Result):
         largest = max(levels.counts.max() for levels in self._rows.levels)
         if self.status != "ok" or self.n < _CHECKED_ROWS or largest > _FEW_TIES * self.n:
             return []
-        seen, (lower, upper) = (
-            np.ravel(np.corrcoef(self.ranks().T))[1],
-            self.interval(0.99, "spearman"),
-        )
+        seen = np.ravel(np.corrcoef(self.ranks().T))[1]
+        lower, upper = self.interval(0.99, "spearman")
         misfit = (
             f"No candidate seems to fit: the sample's Spearman's rho, {seen:.3f}, lies outside the "
             "99% interval. `dependence` assumes no family."

@@ -5,7 +5,8 @@ from typing import Any
 
 from copula_lib.averaged.member import MIDDLE_SHAPE, Candidate
 from copula_lib.averaged.mixture import Mixture
-from copula_lib.frequentist.strength import SPACING, along, climb, differences
+from copula_lib.families.peak import SPACING, differences
+from copula_lib.frequentist.strength import along, climb
 from copula_lib.frequentist.tied_likelihood import TiedLikelihood
 from copula_lib.frequentist.tied_rows import TiedRows
 from copula_lib.numerics.optimise import maximise_scalar

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from copula_lib.averaged.strength_integral import first_nodes, merged, missing_nodes, sliced
+from copula_lib.averaged.strength_integral import first_nodes, merge_nodes, missing_nodes, sliced
 from copula_lib.families.base import Family
+from copula_lib.families.peak import REACH
 from copula_lib.families.registry import FAMILIES
-from copula_lib.frequentist.strength import REACH
 from copula_lib.frequentist.tied_likelihood import TiedLikelihood
 from copula_lib.frequentist.tied_rows import TiedRows
 from copula_lib.numerics.arrays import Floats
@@ -66,7 +66,7 @@ class Member:
         """Add nodes until they resolve the posterior under this power, and then integrate it."""
         while len(more := missing_nodes(self.nodes, self.values, power, self._low)):
             values = self._likelihood(self.parameters(more))
-            self.nodes, self.values = merged(self.nodes, self.values, more, values)
+            self.nodes, self.values = merge_nodes(self.nodes, self.values, more, values)
         self.slices, self.log_evidence, self.mean, self.sd = sliced(self.nodes, self.values, power)
         return self
 

@@ -1,6 +1,6 @@
 """The posterior of each measure of dependence, as a mixture of narrow uniform slices."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,7 +12,8 @@ from copula_lib.averaged.mixture import Mixture
 from copula_lib.averaged.strength_integral import mixture_quantile
 from copula_lib.numerics.arrays import Floats
 
-MEASURES = ("tau", "spearman", "lower_tail", "upper_tail")
+TAILS = ("lower_tail", "upper_tail")
+MEASURES = ("tau", "spearman", *TAILS)
 _LIGHTEST = 1e-6  # a member with less weight moves no quantile
 # The degree of Spearman's rho as a polynomial in tau, and the nodes of its integral: good to 1e-4.
 _DEGREE, _NODES = 10, 20
@@ -46,29 +47,44 @@ def _spearman_curve(family: str, position: float) -> Chebyshev:
     return Chebyshev.interpolate(ratio, _DEGREE, domain=[0, 1])
 
 
-def _values(member: Member, width: float, measure: str) -> Iterator[Floats]:
-    """The measure at both ends of the member's slices, for each shape that it stands for."""
+def _measures(member: Member, width: float, measure: str) -> Iterator[tuple[Floats, ...]]:
+    """Spearman's rho, or both tails, at the ends of the member's slices.
+
+    The tails come once for each of the shapes that the member stands for.
+    """
     taus = member.copula.sign * np.tanh(member.slices[:2])
-    if measure == "tau":
-        yield taus
-    elif measure == "spearman":
+    if measure == "spearman":
         curve, size = _spearman_curve(member.candidate.family, member.position), np.abs(taus)
-        yield np.sign(taus) * (1 - (1 - size) * curve(size)).clip(0, 1)
+        yield (np.sign(taus) * (1 - (1 - size) * curve(size)).clip(0, 1),)
     else:
         for offset in _SUB_CELLS if width < 1 else [0]:
             copula = member.candidate.copula(member.position + offset * width)
-            yield copula.tail_dependence(copula.parameter(taus))[measure == "upper_tail"]
+            yield copula.tail_dependence(copula.parameter(taus))
 
 
-def posterior_of(mixture: Mixture, measure: str) -> Slices:
-    """The slices of all the members that have weight, on the measure's scale."""
-    ends, masses = [], []
-    for member, weight, width in zip(
-        mixture.members, mixture.weights.tolist(), mixture.widths, strict=True
-    ):
-        if weight > _LIGHTEST:
-            values = list(_values(member, width, measure))
-            ends += values
-            masses += [member.slices[2] * (weight / len(values))] * len(values)
-    first, second = np.concatenate(ends, axis=1)
-    return Slices(first, second, np.concatenate(masses))
+def _posterior_of_tau(members: Sequence[Member], weights: Floats) -> Slices:
+    slices = np.concatenate([each.slices for each in members], axis=1)
+    counts = [each.slices.shape[1] for each in members]
+    taus = np.tanh(slices[:2]) * np.repeat([each.copula.sign for each in members], counts)
+    return Slices(taus[0], taus[1], slices[2] * weights.repeat(counts))
+
+
+def posteriors_of(mixture: Mixture, measure: str) -> dict[str, Slices]:
+    """The slices of the members that have weight, on the measure's scale; for a tail, on both."""
+    heavy = np.flatnonzero(mixture.weights > _LIGHTEST).tolist()
+    if measure == "tau":
+        return {
+            "tau": _posterior_of_tau([mixture.members[k] for k in heavy], mixture.weights[heavy])
+        }
+    found, masses = [], []
+    for k in heavy:
+        member = mixture.members[k]
+        shapes = list(_measures(member, mixture.widths[k], measure))
+        found += shapes
+        masses += [member.slices[2] * (mixture.weights[k] / len(shapes))] * len(shapes)
+    names = TAILS if measure in TAILS else (measure,)
+    ends = (np.concatenate(each, axis=1) for each in zip(*found, strict=True))
+    return {
+        name: Slices(first, second, np.concatenate(masses))
+        for name, (first, second) in zip(names, ends, strict=True)
+    }

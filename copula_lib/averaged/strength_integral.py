@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from copula_lib.frequentist.strength import REACH
+from copula_lib.families.peak import REACH
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.elementary import exp, log, log1pexp
 from copula_lib.numerics.jit import formula, kernel, step
@@ -51,7 +51,9 @@ def _bend(z: Floats, values: Floats, k: int) -> float:
 
 
 @kernel
-def merged(z: Floats, values: Floats, more: Floats, more_values: Floats) -> tuple[Floats, Floats]:
+def merge_nodes(
+    z: Floats, values: Floats, more: Floats, more_values: Floats
+) -> tuple[Floats, Floats]:
     """Two increasing runs of nodes as one."""
     both, both_values, old = np.empty(len(z) + len(more)), np.empty(len(z) + len(more)), 0
     for k in range(len(both)):

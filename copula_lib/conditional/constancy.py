@@ -73,9 +73,8 @@ def flatness_test(
     ]
     size, residuals = len(_basis(covariates, slice(1))), pseudo - pseudo.mean()
     parts = list(blocks(len(pseudo), size))
-    centre = sum(_basis(covariates, rows).sum(axis=1, keepdims=True) for rows in parts) / len(
-        pseudo
-    )
+    totals = sum(_basis(covariates, rows).sum(axis=1, keepdims=True) for rows in parts)
+    centre = totals / len(pseudo)
     contrasts, covariance = np.zeros(size), np.zeros((size, size))
     for rows in parts:
         terms = (_basis(covariates, rows) - centre) * residuals[rows] / np.sqrt(len(pseudo))

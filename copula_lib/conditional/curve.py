@@ -1,6 +1,7 @@
 """The posterior of a conditional dependence curve."""
 
 import math
+import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -157,6 +158,8 @@ class Curve(Result):
 
     def _headline(self) -> str:
         given = ", ".join(str(each.name) for each in self.covariates)
+        if re.fullmatch(r"given(\[0\].*)?", given):  # they have no names but the argument's
+            given = "the covariate" + "s" * (len(self.covariates) > 1)
         return (
             f"{MEASURES[self.measure]} of {self.responses[0]} and {self.responses[1]} given "
             f"{given}, by {self.method}: {self.n:,} rows"
@@ -302,7 +305,8 @@ class Curve(Result):
         Returns
         -------
         DataFrame
-            A row for each point, with the columns `mean`, `lower` and `upper`.
+            A row for each point, numbered from 0 in the points' order, with the columns `mean`,
+            `lower` and `upper`. `bands` gives the same, indexed by the points.
 
         Examples
         --------
@@ -312,10 +316,8 @@ class Curve(Result):
         >>> curve.predict([10, 75])["mean"].round(1).tolist()
         [0.2, -0.1]
         """
-        positions, tails = (
-            self._positions(self.grid() if points is None else points),
-            tail_probabilities(level),
-        )
+        positions = self._positions(self.grid() if points is None else points)
+        tails = tail_probabilities(level)
         parts, worst = [], 0.0
         for values in self._blocks(positions):
             parts.append(_summary(values, tails))

@@ -10,13 +10,13 @@ import numpy as np
 
 from copula_lib.approximate.dependence import rank_pseudo_values
 from copula_lib.approximate.mean_posterior import draw_mean
-from copula_lib.conditional.cells import pseudo_values
 from copula_lib.conditional.covariates import Covariate
 from copula_lib.conditional.curve import MEASURES, Curve
 from copula_lib.conditional.gp import MEANS, gaussian_process, polynomial_mean
 from copula_lib.conditional.observations import CovariateLevels
+from copula_lib.conditional.pseudo_values import pseudo_values
 from copula_lib.conditional.smoother import Component
-from copula_lib.conditional.strata import Stratum, describe, labels_of, split
+from copula_lib.conditional.strata import Stratum, describe, labels_of, split_by_level
 from copula_lib.numerics.arrays import Floats, Seed
 from copula_lib.numerics.checks import check_choice, check_count
 from copula_lib.ranks.columns import Column
@@ -30,7 +30,7 @@ ROWS_PER_LEVEL = 15  # with 10, a 95% interval covers 92% of the time, or less
 
 
 @dataclass(frozen=True)
-class _Model:
+class _Choices:
     """The user's choices, which every stratum shares."""
 
     measure: str
@@ -60,7 +60,7 @@ class _Model:
 
     @property
     def bends(self) -> bool:
-        """Whether the shape constrains curvature, which no change of scale would keep."""
+        """As `spline.bends`, without importing it for a curve that has no shape."""
         if self.shape is None:
             return False
         from copula_lib.conditional import spline
@@ -96,37 +96,39 @@ def _fit_stratum(
     codes: tuple[float, ...],
     responses: Sequence[Column],
     positions: Floats,
-    model: _Model,
+    choices: _Choices,
     rng: np.random.Generator,
 ) -> Stratum:
     """A curve in the ordered covariates; if there are none, the posterior of `dependence`."""
     (n, d), (x, y) = positions.shape, (each.values for each in responses)
-    names, ess = " and ".join(repr(each.name) for each in responses), float(model.draws)
+    names, ess = " and ".join(repr(each.name) for each in responses), float(choices.draws)
     where = describe(labels)
     if not d:
-        pseudo, unseen = np.split(rank_pseudo_values([x, y], model.measure), [n])
+        pseudo, unseen = np.split(rank_pseudo_values([x, y], choices.measure), [n])
         _refuse_perfection(pseudo, names, where)
-        drawn = draw_mean(pseudo, unseen, (-1, 1), model.method == "betel", None, model.draws, rng)
-        flat = Component(partial(polynomial_mean, 0), drawn[None], np.arange(model.draws))
+        drawn = draw_mean(
+            pseudo, unseen, (-1, 1), choices.method == "betel", None, choices.draws, rng
+        )
+        flat = Component(partial(polynomial_mean, 0), drawn[None], np.arange(choices.draws))
         return Stratum(labels, codes, [flat], ess, pseudo, positions)
 
-    pseudo, unseen = pseudo_values(x, y, positions, model.measure)
+    pseudo, unseen = pseudo_values(x, y, positions, choices.measure)
     informative = ~np.isnan(pseudo)
     pseudo, unseen, positions = pseudo[informative], unseen[informative], positions[informative]
     if len(pseudo) < ROWS_PER_COVARIATE * d / 2:
         raise ValueError(f"{names} hardly both vary{where} once the covariates are held fixed")
     _refuse_perfection(pseudo, names, where)
     levels = CovariateLevels.of(pseudo, unseen, positions)
-    if model.method == "gp":
-        components = gaussian_process(levels, model.mean, model.draws, rng)
-    elif model.method == "spline":
+    if choices.method == "gp":
+        components = gaussian_process(levels, choices.mean, choices.draws, rng)
+    elif choices.method == "spline":
         from copula_lib.conditional.spline import spline
 
-        components = spline(levels, model.shape, model.draws, rng)
+        components = spline(levels, choices.shape, choices.draws, rng)
     else:
         from copula_lib.conditional.betel import conditional_betel
 
-        components, ess = conditional_betel(levels, pseudo, unseen, positions, model.draws, rng)
+        components, ess = conditional_betel(levels, pseudo, unseen, positions, choices.draws, rng)
     return Stratum(labels, codes, components, ess, pseudo, positions)
 
 
@@ -211,11 +213,13 @@ def conditional_dependence(
     )
     ordered = [column for column in columns if column.ordered]
     unordered = [column for column in columns if not column.ordered]
-    model, n = _Model(measure, method, mean, shape, draws), len(first.values)
-    model.check(len(ordered), n)
-    groups = split(unordered, n, least=max(ROWS_PER_LEVEL, ROWS_PER_COVARIATE * len(ordered)))
+    choices, n = _Choices(measure, method, mean, shape, draws), len(first.values)
+    choices.check(len(ordered), n)
+    groups = split_by_level(
+        unordered, n, least=max(ROWS_PER_LEVEL, ROWS_PER_COVARIATE * len(ordered))
+    )
 
-    covariates = [Covariate.of(column, linear=model.bends) for column in columns]
+    covariates = [Covariate.of(column, linear=choices.bends) for column in columns]
     positions = np.column_stack(
         [each.position(column.values) for each, column in zip(covariates, columns, strict=True)]
     ).compress([column.ordered for column in columns], axis=1)
@@ -224,7 +228,7 @@ def conditional_dependence(
         own = [replace(each, values=each.values[rows]) for each in (first, second, *ordered)]
         labels = labels_of(unordered, codes)
         _refuse_functions(own[:2], own[2:], describe(labels))
-        strata.append(_fit_stratum(labels, codes, own[:2], positions[rows], model, rng))
+        strata.append(_fit_stratum(labels, codes, own[:2], positions[rows], choices, rng))
     return Curve(
         responses=(first.name, second.name),
         covariates=covariates,
@@ -236,5 +240,5 @@ def conditional_dependence(
         codings=codings([first, second, *columns]),
         ess=min(each.ess for each in strata),
         strata=strata,
-        fisher=bool(ordered) and not model.bends,
+        fisher=bool(ordered) and not choices.bends,
     )

@@ -11,7 +11,7 @@ from copula_lib.numerics.arrays import Floats
 _SMALLEST_LEVEL = 6  # rows; the mean of fewer is too far from normal
 _MOST_LEVELS = 600  # with three or more covariates, since the smoother's cost is cubic in them
 _LEVELS_ON_A_LINE = 24, 48  # at least, in a small sample and in a large one, which shows more bends
-_LARGE_SAMPLE = 3000
+_LARGE_SAMPLE = 3000  # rows, from which twice the levels still hold some sixty rows each
 _MORE_LEVELS_ON_A_PLANE = 4  # times as many, as two or more covariates share the cuts
 _WIDEST_ON_A_LINE, _WIDEST_ON_A_PLANE = 0.08, 0.5  # so that sparse stretches get levels too
 _NEIGHBOURHOOD = 150  # rows, at least, over which a noise variance is averaged

@@ -44,7 +44,7 @@ def describe(labels: Mapping[Hashable, Any]) -> str:
     return f" where {levels}" if levels else ""
 
 
-def split(
+def split_by_level(
     columns: Sequence[Column], n: int, least: int
 ) -> list[tuple[tuple[float, ...], Integers]]:
     """The codes and the rows of each combination of levels, none with fewer rows than `least`.

@@ -7,7 +7,7 @@ few draws for which this does not settle go to the general solver.
 
 import numpy as np
 
-from copula_lib.approximate.empirical import solve
+from copula_lib.approximate.empirical import solve_dual
 from copula_lib.numerics.arrays import Floats
 
 # A draw is settled once its step, in standard errors, and the step's effect on its log ratio are
@@ -78,5 +78,7 @@ def log_ratios(instruments: Floats, pseudo: Floats, design: Floats, coefficients
             residuals = np.subtract(values, np.tanh(curves, out=curves), out=curves)
             found[start : start + size] = _chord_steps(z, residuals)
     for k in np.flatnonzero(~np.isfinite(found)):
-        found[k] = solve(instruments * (pseudo - np.tanh(design @ coefficients[:, k])), True)[0]
+        found[k] = solve_dual(instruments * (pseudo - np.tanh(design @ coefficients[:, k])), True)[
+            0
+        ]
     return found

@@ -17,7 +17,7 @@ _REDUNDANT = 1e-18  # a term's mean square that only rounding leaves unexplained
 
 
 class Trend(NamedTuple):
-    """Entry k of `terms` and of `squares` is for the fit of degree k; that of degree 0 is a mean."""
+    """Entry k of `terms` and of `squares` is for degree k; the fit of degree 0 is the mean."""
 
     residuals: Floats  # (rows, 2), after the highest degree
     terms: Integers  # how many are not redundant, besides the constant
@@ -44,7 +44,7 @@ def _chebyshev_terms(positions: Floats, basis: Floats) -> None:
 
 
 @step
-def _orthonormalise(basis: Floats, k: int) -> bool:
+def _make_orthogonal(basis: Floats, k: int) -> bool:
     """Gram-Schmidt for row k. A redundant row becomes zero, and the result is then False."""
     row = basis[k]
     for _ in range(2):  # the second pass removes what cancellation left of the earlier rows
@@ -60,7 +60,9 @@ def _orthonormalise(basis: Floats, k: int) -> bool:
 
 
 @kernel
-def _fit(scores: Floats, positions: Floats, degree: int) -> tuple[Floats, Integers, Floats]:
+def _least_squares(
+    scores: Floats, positions: Floats, degree: int
+) -> tuple[Floats, Integers, Floats]:
     n, d = positions.shape
     basis, residuals = np.ones((1 + degree * d, n)), np.empty((2, n))
     terms, squares = np.empty(degree + 1, np.int64), np.empty((degree + 1, 2, 2))
@@ -69,7 +71,7 @@ def _fit(scores: Floats, positions: Floats, degree: int) -> tuple[Floats, Intege
         x[i], y[i] = scores[i, 0], scores[i, 1]
     _chebyshev_terms(positions, basis)
     for k in range(len(basis)):
-        count += _orthonormalise(basis, k)
+        count += _make_orthogonal(basis, k)
         add_multiple(x, -dot(x, basis[k]), basis[k])
         add_multiple(y, -dot(y, basis[k]), basis[k])
         if k % d == 0:
@@ -82,5 +84,5 @@ def _fit(scores: Floats, positions: Floats, degree: int) -> tuple[Floats, Intege
 def fit_trend(scores: Floats, positions: Floats, degree: int) -> Trend:
     """`scores` is (rows, 2), and `positions` is (rows, covariates)."""
     scores, positions = np.ascontiguousarray(scores), np.ascontiguousarray(positions)
-    residuals, terms, squares = _fit(scores, positions, degree)
+    residuals, terms, squares = _least_squares(scores, positions, degree)
     return Trend(residuals.T, terms, squares)

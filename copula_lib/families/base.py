@@ -11,6 +11,7 @@ from copula_lib.numerics.checks import check_choice, check_count
 from copula_lib.numerics.quadrature import gauss_legendre
 
 EDGE = 2.0**-53  # samples stay this far inside (0, 1), so every margin maps them to finite values
+INSIDE = (1e-300, 1 - EDGE)  # the range that u is held to, since scores are infinite at 0 and 1
 MAX_SAMPLE = 100_000_000
 # Whether each rotation, in degrees anticlockwise, reflects u and v.
 FLIPS = {0: (False, False), 90: (True, False), 180: (True, True), 270: (False, True)}
@@ -66,9 +67,9 @@ class Family(ABC):
         """
         check_count("n", n, most=MAX_SAMPLE)
         self.check(parameter)
-        pairs = np.random.default_rng(seed).random((n, 2)).clip(EDGE, 1 - EDGE)
+        pairs = np.maximum(np.random.default_rng(seed).random((n, 2)), EDGE)
         second = self._conditional_quantile(pairs[:, 0], pairs[:, 1], np.asarray(parameter, float))
-        pairs[:, 1] = second.clip(EDGE, 1 - EDGE)
+        pairs[:, 1] = np.minimum(np.maximum(second, EDGE), 1 - EDGE)  # `clip` is slow on few rows
         return np.where(FLIPS[self.rotation], 1 - pairs, pairs) if self.rotation else pairs
 
     def log_density(self, u: Any, v: Any, parameter: float) -> Floats:
@@ -295,7 +296,7 @@ class Family(ABC):
 
     def _unrotated(self, u: Floats, v: Floats) -> list[Floats]:
         pairs = zip((u.ravel(), v.ravel()), FLIPS[self.rotation], strict=True)
-        return [inside(1 - each if flip else each) for each, flip in pairs]
+        return [(1 - each if flip else each).clip(*INSIDE) for each, flip in pairs]
 
     def _conditioned(self, u: Any, v: Any, given: str) -> tuple[Floats, Floats, bool, Any]:
         """The given coordinate and the other, unrotated; whether that is reflected; their shape."""
@@ -327,7 +328,7 @@ class Family(ABC):
         return np.asarray(self.rough_parameter(guess))
 
     def fit_ranks(self, x: Ranked, y: Ranked, start: float, low: float) -> RankFit:
-        """A family whose density is cheap compiles this call, which then takes half the time."""
+        """A family whose density is cheap puts a `compiled_fit` here, which halves the time."""
         return fit_ranks(self.joint_terms, self.rough_parameter, x, y, start, low)
 
     def own_terms(self, scores: Floats) -> Floats | float:
@@ -362,11 +363,6 @@ class Family(ABC):
     @abstractmethod
     def _conditional_quantile(self, u: Floats, w: Floats, parameter: Floats) -> Floats:
         """The v with P(V <= v | U = u) = w."""
-
-
-def inside(u: Floats) -> Floats:
-    """Moved off 0 and 1, where scores are infinite."""
-    return np.minimum(np.maximum(u, 1e-300), 1 - EDGE)
 
 
 def _in_unit_square(u: Any, v: Any) -> tuple[Floats, Floats]:

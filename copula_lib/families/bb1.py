@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 
 from copula_lib.families.base import Family
-from copula_lib.families.loops import TINY, solve, tabulate
+from copula_lib.families.loops import TINY, invert_monotone, tabulate
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.elementary import exp, expm1, log, log1p, log1pexp
 from copula_lib.numerics.jit import formula, kernel
@@ -67,8 +67,8 @@ def _cdfs(a: Floats, b: Floats, parameters: Floats, rule: Rule) -> Floats:
 
 
 @kernel
-def _solve(a: Floats, targets: Floats, parameters: Floats, rule: Rule) -> Floats:
-    return solve(_log_conditional, a, targets, parameters, rule, False)
+def _conditional_scores(a: Floats, targets: Floats, parameters: Floats, rule: Rule) -> Floats:
+    return invert_monotone(_log_conditional, a, targets, parameters, rule, False)
 
 
 class BB1(Family):
@@ -126,4 +126,6 @@ class BB1(Family):
         return _cdfs(a, b, parameters, self._rule)
 
     def _conditional_quantile(self, u: Floats, w: Floats, parameter: Floats) -> Floats:
-        return np.exp(-_solve(self.scores(u), np.log(w), np.full(len(u), parameter), self._rule))
+        return np.exp(
+            -_conditional_scores(self.scores(u), np.log(w), np.full(len(u), parameter), self._rule)
+        )

@@ -7,7 +7,7 @@ from scipy.special import spence
 
 from copula_lib.families.base import Family
 from copula_lib.families.loops import TINY, compilable, tabulate
-from copula_lib.families.rank_fit import Ranked, RankFit, fit_ranks
+from copula_lib.families.rank_fit import compiled_fit
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.elementary import exp, expm1, log, log1p, log1pexp
 from copula_lib.numerics.jit import formula, kernel
@@ -44,7 +44,7 @@ def _cdf(u: float, v: float, theta: float, _: float) -> float:
     return value if theta > 0.0 else v - value
 
 
-@kernel
+@compilable
 def _joint_terms(a: Floats, b: Floats, parameters: Floats) -> Floats:
     """In two passes, which are a fifth quicker than one in which each log waits for its exps."""
     out = tabulate(_root, a, b, parameters, 0.0)
@@ -58,16 +58,6 @@ def _joint_terms(a: Floats, b: Floats, parameters: Floats) -> Floats:
 @compilable
 def _rough_theta(tau: Any) -> Any:
     return tau * (9 - tau * tau) / (1 - tau * tau)
-
-
-@compilable
-def _terms(a: Floats, b: Floats, parameters: Floats) -> Floats:
-    return _joint_terms(a, b, parameters)
-
-
-@kernel
-def _fit_ranks(x: Ranked, y: Ranked, start: float, low: float) -> RankFit:
-    return fit_ranks(_terms, _rough_theta, x, y, start, low)
 
 
 @kernel
@@ -84,10 +74,10 @@ class Frank(Family):
     name = "frank"
     bounds = (-np.inf, np.inf)
     rotations = (0,)
-    joint_terms = staticmethod(_joint_terms)
+    joint_terms = staticmethod(kernel(_joint_terms))
     log_conditionals = staticmethod(_log_conditionals)
     cdfs = staticmethod(_cdfs)
-    fit_ranks = staticmethod(_fit_ranks)
+    fit_ranks = staticmethod(compiled_fit(_joint_terms, _rough_theta))
 
     def _tau(self, parameter: Any) -> Any:
         """1 - 4 (1 - D(theta)) / theta with Debye's D; by its series where that cancels."""

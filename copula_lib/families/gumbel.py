@@ -6,7 +6,7 @@ import numpy as np
 
 from copula_lib.families.base import Family
 from copula_lib.families.loops import compilable, tabulate
-from copula_lib.families.rank_fit import Ranked, RankFit, fit_ranks
+from copula_lib.families.rank_fit import compiled_fit
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.elementary import exp, expm1, log, log1pexp
 from copula_lib.numerics.jit import formula, kernel
@@ -37,7 +37,7 @@ def _cdf(a: float, b: float, theta: float, _: float) -> float:
     return exp(-exp(_log_norm(a, b, theta)))
 
 
-@kernel
+@compilable
 def _joint_terms(a: Floats, b: Floats, parameters: Floats) -> Floats:
     return tabulate(_joint_term, a, b, parameters, 0.0)
 
@@ -45,16 +45,6 @@ def _joint_terms(a: Floats, b: Floats, parameters: Floats) -> Floats:
 @compilable
 def _theta(tau: Any) -> Any:
     return 1 / (1 - tau)
-
-
-@compilable
-def _terms(a: Floats, b: Floats, parameters: Floats) -> Floats:
-    return _joint_terms(a, b, parameters)
-
-
-@kernel
-def _fit_ranks(x: Ranked, y: Ranked, start: float, low: float) -> RankFit:
-    return fit_ranks(_terms, _theta, x, y, start, low)
 
 
 @kernel
@@ -71,10 +61,10 @@ class Gumbel(Family):
     name = "gumbel"
     bounds = (1.0, np.inf)
     has_negative_dependence = False
-    joint_terms = staticmethod(_joint_terms)
+    joint_terms = staticmethod(kernel(_joint_terms))
     log_conditionals = staticmethod(_log_conditionals)
     cdfs = staticmethod(_cdfs)
-    fit_ranks = staticmethod(_fit_ranks)
+    fit_ranks = staticmethod(compiled_fit(_joint_terms, _theta))
 
     def _tau(self, parameter: Any) -> Any:
         return 1 - np.divide(1, parameter)

@@ -7,8 +7,8 @@ from scipy.special import digamma, zeta
 
 from copula_lib.families.base import Family
 from copula_lib.families.clayton import log_excess
-from copula_lib.families.loops import compilable, solve, tabulate
-from copula_lib.families.rank_fit import Ranked, RankFit, fit_ranks
+from copula_lib.families.loops import compilable, invert_monotone, tabulate
+from copula_lib.families.rank_fit import compiled_fit
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.elementary import exp, expm1, log, log1mexp
 from copula_lib.numerics.jit import formula, kernel
@@ -40,7 +40,7 @@ def _cdf(x: float, y: float, theta: float, _: float) -> float:
     return -expm1(_log_sum(x, y, theta) / theta)
 
 
-@kernel
+@compilable
 def _joint_terms(a: Floats, b: Floats, parameters: Floats) -> Floats:
     return tabulate(_joint_term, a, b, parameters, 0.0)
 
@@ -49,16 +49,6 @@ def _joint_terms(a: Floats, b: Floats, parameters: Floats) -> Floats:
 def _rough_theta(tau: Any) -> Any:
     """It has the true slope at both ends."""
     return (1 + tau * (0.725 + 0.275 * tau)) / (1 - tau)
-
-
-@compilable
-def _terms(a: Floats, b: Floats, parameters: Floats) -> Floats:
-    return _joint_terms(a, b, parameters)
-
-
-@kernel
-def _fit_ranks(x: Ranked, y: Ranked, start: float, low: float) -> RankFit:
-    return fit_ranks(_terms, _rough_theta, x, y, start, low)
 
 
 @kernel
@@ -72,18 +62,18 @@ def _cdfs(a: Floats, b: Floats, parameters: Floats) -> Floats:
 
 
 @kernel
-def _solve(a: Floats, targets: Floats, parameters: Floats) -> Floats:
-    return solve(_log_conditional, a, targets, parameters, 0.0, True)
+def _conditional_scores(a: Floats, targets: Floats, parameters: Floats) -> Floats:
+    return invert_monotone(_log_conditional, a, targets, parameters, 0.0, True)
 
 
 class Joe(Family):
     name = "joe"
     bounds = (1.0, np.inf)
     has_negative_dependence = False
-    joint_terms = staticmethod(_joint_terms)
+    joint_terms = staticmethod(kernel(_joint_terms))
     log_conditionals = staticmethod(_log_conditionals)
     cdfs = staticmethod(_cdfs)
-    fit_ranks = staticmethod(_fit_ranks)
+    fit_ranks = staticmethod(compiled_fit(_joint_terms, _rough_theta))
 
     def _tau(self, parameter: Any) -> Any:
         """By a difference quotient of the digamma function; near theta = 2, by its derivative."""
@@ -105,4 +95,6 @@ class Joe(Family):
         return 0.0, 2 - 2 ** (1 / parameter)
 
     def _conditional_quantile(self, u: Floats, w: Floats, parameter: Floats) -> Floats:
-        return -np.expm1(-_solve(self.scores(u), np.log(w), np.full(len(u), parameter)))
+        return -np.expm1(
+            -_conditional_scores(self.scores(u), np.log(w), np.full(len(u), parameter))
+        )

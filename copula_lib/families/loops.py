@@ -38,7 +38,7 @@ def tabulate(function: Any, a: Floats, b: Floats, parameters: Floats, shape: Any
 
 
 @template
-def solve(
+def invert_monotone(
     function: Any, a: Floats, targets: Floats, parameters: Floats, shape: Any, rising: bool
 ) -> Floats:
     """For each row, the positive score b at which a monotone function meets its target."""

@@ -8,7 +8,7 @@ from scipy.special import ndtr
 
 from copula_lib.families.base import EDGE, MAX_SAMPLE, Family
 from copula_lib.families.loops import compilable, tabulate
-from copula_lib.families.rank_fit import Ranked, RankFit, fit_ranks
+from copula_lib.families.rank_fit import compiled_fit
 from copula_lib.numerics.arrays import Floats, Seed
 from copula_lib.numerics.bivariate_normal import bivariate_cdf
 from copula_lib.numerics.checks import check_count
@@ -44,7 +44,7 @@ def _cdf(a: float, b: float, rho: float, _: float) -> float:
     return bivariate_cdf(a, b, rho)
 
 
-@kernel
+@compilable
 def _joint_terms(a: Floats, b: Floats, parameters: Floats) -> Floats:
     return tabulate(_joint_term, a, b, parameters, 0.0)
 
@@ -52,16 +52,6 @@ def _joint_terms(a: Floats, b: Floats, parameters: Floats) -> Floats:
 @compilable
 def _rho(tau: Any) -> Any:
     return np.sin(np.pi / 2 * tau)
-
-
-@compilable
-def _terms(a: Floats, b: Floats, parameters: Floats) -> Floats:
-    return _joint_terms(a, b, parameters)
-
-
-@kernel
-def _fit_ranks(x: Ranked, y: Ranked, start: float, low: float) -> RankFit:
-    return fit_ranks(_terms, _rho, x, y, start, low)
 
 
 @kernel
@@ -100,10 +90,10 @@ class Elliptical(Family):
 
 class Normal(Elliptical):
     name = "normal"
-    joint_terms = staticmethod(_joint_terms)
+    joint_terms = staticmethod(kernel(_joint_terms))
     log_conditionals = staticmethod(_log_conditionals)
     cdfs = staticmethod(_cdfs)
-    fit_ranks = staticmethod(_fit_ranks)
+    fit_ranks = staticmethod(compiled_fit(_joint_terms, _rho))
 
     def _uniforms(self, normals: Floats, rng: np.random.Generator) -> Floats:
         return ndtr(normals)

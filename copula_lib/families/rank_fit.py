@@ -5,6 +5,7 @@ compile `fit_ranks` around its own formulas; one that does not runs the same cod
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -81,3 +82,14 @@ def fit_ranks(
         se = float(parameters[1] - parameters[0]) * _sandwich(terms, nudged_x, nudged_y, x, y)
         total = float(row_totals(terms)[0])
     return point, turning, se, total
+
+
+def compiled_fit(joint_terms: Terms, rough: Rough) -> Callable[..., RankFit]:
+    """`fit_ranks` as one kernel, around two `compilable` functions of a family's module."""
+
+    def fit(x: Ranked, y: Ranked, start: float, low: float) -> RankFit:
+        return fit_ranks(joint_terms, rough, x, y, start, low)
+
+    # numba names a kernel's machine code and its cache files after this, so families must differ.
+    fit.__qualname__ = f"fit_ranks_of_{joint_terms.__module__.rpartition('.')[2]}"
+    return kernel(fit)

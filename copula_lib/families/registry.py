@@ -48,7 +48,9 @@ def family(
     """
     check_choice("family", name, FAMILIES)
     kind = FAMILIES[name]
-    given = {key: value for key, value in {"df": df, **shape}.items() if value is not None}
+    given = {key: value for key, value in shape.items() if value is not None} if shape else {}
+    if df is not None:
+        given["df"] = df
     for key in given:
         if key != kind.shape_name:
             owner = next((each for each in FAMILIES if FAMILIES[each].shape_name == key), None)

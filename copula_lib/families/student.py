@@ -4,7 +4,7 @@ import math
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import stdtr
 
 from copula_lib.families.loops import tabulate
 from copula_lib.families.normal import Elliptical
@@ -14,8 +14,8 @@ from copula_lib.numerics.jit import formula, kernel
 from copula_lib.numerics.quadrature import tanh_sinh
 from copula_lib.numerics.student import log_cdf, quantiles, tail_series
 
-_NODES, _WEIGHTS = tanh_sinh(96)
-_MOST_DF = 1e4
+_NODES, _WEIGHTS = tanh_sinh(96)  # of the CDF's integral, which turns sharply at one end
+_MOST_DF = 1e4  # beyond it, the t cannot be told from the normal
 
 
 @formula
@@ -124,4 +124,6 @@ class Student(Elliptical):
     def _conditional_quantile(self, u: Floats, w: Floats, parameter: Floats) -> Floats:
         a, df = self.scores(u), self.df
         spread = np.sqrt((df + a**2) * (1 - parameter**2) / (df + 1))
-        return stdtr(df, parameter * a + spread * stdtrit(df + 1, w))
+        return stdtr(
+            df, parameter * a + spread * quantiles(np.ascontiguousarray(w), tail_series(df + 1))
+        )

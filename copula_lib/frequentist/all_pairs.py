@@ -12,7 +12,7 @@ from copula_lib.frequentist.design import SurveyDesign
 from copula_lib.frequentist.estimate import fisher_ends
 from copula_lib.frequentist.latent_cells import Cells, cells_of_pair, cells_of_table
 from copula_lib.frequentist.pairs import Pair, Variable, fit_pair, without_rank_noise
-from copula_lib.frequentist.two_step import OK, STATUSES, solve
+from copula_lib.frequentist.two_step import OK, STATUSES, fit_rho
 from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.checks import tail_probabilities
 from copula_lib.numerics.jit import kernel, step, template
@@ -26,7 +26,7 @@ _fisher_ends = step(fisher_ends)
 @template
 def _record(cells: Cells, found: Floats) -> None:
     """If the fit is ordinary, note rho, its standard error, the rows and the untied rows."""
-    rho, se, status, _ = solve(cells, False)
+    rho, se, status, _ = fit_rho(cells, False)
     if status == OK:
         found[0], found[1], found[2], found[3] = rho, se, dot(cells.weights, None), cells.moments[0]
 

@@ -40,12 +40,13 @@ def _deviations(values: Floats, weights: Floats, clusters: Integers, starts: Int
 def _errors_by_cell(
     values: Floats, members: Integers, weights: Floats, clusters: Integers, starts: Integers
 ) -> Floats:
-    errors, of_rows = np.empty(len(values)), np.empty(len(members))
+    errors, totals = np.empty(len(values)), np.empty(starts[-1])
     for k in range(len(values)):
+        totals[:], of_cells = 0.0, values[k]
         for row in range(len(members)):
-            of_rows[row] = values[k, np.uint64(members[row])]
-        deviations = _deviations(of_rows, weights, clusters, starts)
-        errors[k] = np.sqrt(dot(deviations, deviations))
+            totals[np.uint64(clusters[row])] += weights[row] * of_cells[np.uint64(members[row])]
+        _centre_by_stratum(totals, starts)
+        errors[k] = np.sqrt(dot(totals, totals))
     return errors
 
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from copula_lib.frequentist.design import SurveyDesign
 from copula_lib.frequentist.influence import cell_influence
-from copula_lib.frequentist.latent_cells import Cells, rescaled
-from copula_lib.frequentist.two_step import TwoStep, on_boundary, two_step
+from copula_lib.frequentist.latent_cells import Cells, with_rows_scaled
+from copula_lib.frequentist.latent_fit import LatentFit
+from copula_lib.frequentist.two_step import on_boundary, two_step
 from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.jit import kernel
 from copula_lib.numerics.sums import dot
@@ -20,11 +21,13 @@ _SPARE_DF = 2.0  # so that a variance that rests on one cluster still gives a fi
 
 
 @kernel
-def _squares_and_carriers(terms: Floats) -> tuple[float, float]:
+def _squares_and_carriers(terms: Floats, weights: Floats | None) -> tuple[float, float]:
     """A sum of squares, and the number of equal terms that it is worth (Satterthwaite 1946)."""
-    squares = terms * terms
-    total = dot(squares, None)
-    return total, total * total / dot(squares, squares)
+    squares = fourth_powers = 0.0
+    for k in range(len(terms)):
+        square = (terms[k] if weights is None else terms[k] * weights[k]) ** 2
+        squares, fourth_powers = squares + square, fourth_powers + square * square
+    return squares, squares * squares / fourth_powers
 
 
 @kernel
@@ -41,7 +44,7 @@ def _leverage_factor(deviations: Floats, weights: Floats, clusters: Integers) ->
     return dot(restored, restored) * (1.0 - 1.0 / len(restored)) ** 2 / dot(deviations, deviations)
 
 
-def with_design_errors(fit: TwoStep, influence: Floats, design: SurveyDesign) -> TwoStep:
+def with_design_errors(fit: LatentFit, influence: Floats, design: SurveyDesign) -> LatentFit:
     """Replace the model's standard error by the linearised one, from each row's influence.
 
     That one is too small whenever the sample happens to lack heavy rows in rare cells, and noisy
@@ -49,8 +52,8 @@ def with_design_errors(fit: TwoStep, influence: Floats, design: SurveyDesign) ->
     at Kish's size, and has no more degrees of freedom than those clusters are worth.
     """
     deviations = design.deviations(influence)
-    variance, clusters = _squares_and_carriers(deviations)
-    of_rows, rows = _squares_and_carriers(design.weights * influence)
+    variance, clusters = _squares_and_carriers(deviations, None)
+    of_rows, rows = _squares_and_carriers(influence, design.weights)
     if not variance > _ROUNDING * of_rows:  # every cluster tells exactly the same story
         return fit._replace(se=math.nan)
     shortfall = fit.se**2 * len(influence) / design.kish_size / of_rows
@@ -64,7 +67,7 @@ def effective_cells(
     cells: Cells, design: SurveyDesign, first: Floats | Integers, second: Integers
 ) -> Cells:
     """The cells with their weights scaled to add up to the effective number of rows."""
-    return rescaled(cells, design.effective_size(first, second) / len(design.weights))
+    return with_rows_scaled(cells, design.effective_size(first, second) / len(design.weights))
 
 
 def design_two_step(
@@ -73,7 +76,7 @@ def design_two_step(
     first: Floats | Integers,
     second: Integers,
     standardised: bool = False,
-) -> tuple[TwoStep, Cells]:
+) -> tuple[LatentFit, Cells]:
     """`two_step` of the weighted cells of two variables, whose codes have no gap.
 
     On the boundary the cells come back at their effective size, from which the interval follows.

@@ -49,13 +49,13 @@ def simulated_pvalue(statistic: float, simulated: Floats) -> float:
     return float(1 + (simulated >= statistic * (1 - 1e-9)).sum()) / (1 + len(simulated))
 
 
-def fisher_ends(value: float, reach: float, n: int) -> tuple[float, float]:
+def fisher_ends(value: float, reach: float, n: float) -> tuple[float, float]:
     """`reach` either side of a correlation, carried to atanh; compiled code can use it too."""
     if math.isnan(reach):
         return math.nan, math.nan
     if n <= 3 or abs(value) == 1:
         return -1.0, 1.0
-    centre, reach = math.atanh(value), reach * math.sqrt(n / (n - 3)) / (1 - value**2)
+    centre, reach = math.atanh(value), reach * math.sqrt(1 + 3 / (n - 3)) / (1 - value**2)
     return math.tanh(centre - reach), math.tanh(centre + reach)
 
 

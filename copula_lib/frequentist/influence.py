@@ -15,8 +15,8 @@ from copula_lib.numerics.jit import formula, kernel, step, template
 from copula_lib.numerics.normal import density
 from copula_lib.numerics.sums import dot
 
-# Rectangles are scored in blocks, with one row of this length for each term. Since the rows' offsets
-# are constants, the compiler sees that they do not overlap, and vectorises the loop.
+# Rectangles are scored in blocks, with one row of this length for each term. Since the rows'
+# offsets are constants, the compiler sees that they do not overlap, and vectorises the loop.
 _BLOCK = 64
 
 
@@ -33,12 +33,12 @@ def _load(room: Floats, k: int) -> Score:
 
 
 @formula
-def _levels(cells: Cells, cell: int) -> tuple[int, int]:
+def _levels(cells: Cells, cell: np.uint64) -> tuple[np.uint64, np.uint64]:
     return np.uint64(cells.levels[0, cell]), np.uint64(cells.levels[1, cell])
 
 
 @formula
-def _add(cells: Cells, cell: int, terms: Score, scores: Floats, by_ends: Floats) -> None:
+def _add(cells: Cells, cell: np.uint64, terms: Score, scores: Floats, by_ends: Floats) -> None:
     """Keep a cell's score, and add its derivatives to those of its levels' lower and upper ends."""
     (a, b), weight = _levels(cells, cell), cells.weights[cell]
     scores[cell] = terms[0]
@@ -92,8 +92,8 @@ def _by_share(by_end: float, height: float) -> float:
 @step
 def _through_ranks(lower: Floats, upper: Floats, by_lower: Floats, by_upper: Floats) -> None:
     """A row raises the empirical CDF at every end above it. The effects replace `by_upper`."""
-    for level in range(len(lower)):
-        by_lower[level] = _by_share(by_lower[level], density(lower[level]))
+    for k in range(len(lower)):
+        by_lower[k] = _by_share(by_lower[k], density(lower[k]))
     above = 0.0
     for k in range(len(lower)):
         level = np.uint64(len(lower) - 1 - k)
@@ -126,7 +126,7 @@ def _through_margins(cells: Cells, standardised: bool, by_ends: Floats, effects:
         _through_ranks(lower[:split], upper[:split], by_lower[:split], by_upper[:split])
     _through_ranks(lower[split:], upper[split:], by_lower[split:], by_upper[split:])
     for cell in range(len(effects)):
-        a, b = _levels(cells, cell)
+        a, b = _levels(cells, np.uint64(cell))
         effects[cell] = by_upper[a] + by_upper[b]
     n = dot(cells.weights, None)
     mean = dot(effects, cells.weights) / n

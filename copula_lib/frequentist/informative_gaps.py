@@ -22,12 +22,17 @@ def warn_of_informative_gaps(variables: Sequence[Variable], design: SurveyDesign
         centred = (scores - scores @ weights / weights.sum()) * (weights > 0)
         standard = centred / np.sqrt(centred**2 @ weights / weights.sum())
         totals, counts = np.array([standard * weights, weights], np.float32) @ gaps.T
-        z = np.abs(totals) / np.sqrt((counts * (1 - counts / weights.sum())).clip(_LEAST_GAPS))
+        shares = counts / weights.sum()
+        sd = np.sqrt((counts * (1 - shares)).clip(_LEAST_GAPS))
+        # A skewed column's total has a long tail on one side (Cornish and Fisher's expansion).
+        skew = (standard**2 * standard @ weights / weights.sum()) * (1 - 2 * shares) / sd
+        allowance = (np.sign(totals) * skew).clip(0) * (_BEYOND_CHANCE**2 - 1) / 6
+        z = np.abs(totals) / sd - allowance
         worst = z.argmax()
         if z[worst] <= _BEYOND_CHANCE:
             continue
         if design:  # whole clusters may have the gaps, and heavy rows count for more than one
-            variance = design.variance(standard * (gaps[worst] - counts[worst] / weights.sum()))
+            variance = design.variance(standard * (gaps[worst] - shares[worst]))
             if totals[worst] ** 2 <= _BEYOND_CHANCE**2 * variance:
                 continue
         warnings.warn(

@@ -10,7 +10,7 @@ from copula_lib.ranks.concordance import kendall
 from copula_lib.ranks.levels import Levels, sort_levels
 
 _GROUPS = 100  # of a variable's levels; finer ones would cost more and tell almost nothing
-_WEAKEST = 0.999  # the search runs between this tau and its negative
+_STRONGEST = 0.999  # the search runs between this tau and its negative
 _STEP = 1e-3  # in tau, for the slope
 
 
@@ -34,8 +34,8 @@ def by_inversion(first: Levels, second: Levels, copula: Family) -> tuple[float, 
         return 2 * float((cells * net).sum()) / untied
 
     seen = pseudo.mean()
-    tau = bisect(lambda tau: expected(tau) < seen, -_WEAKEST, _WEAKEST)
-    low, high = max(tau - _STEP, -_WEAKEST), min(tau + _STEP, _WEAKEST)
+    tau = bisect(lambda tau: expected(tau) < seen, -_STRONGEST, _STRONGEST)
+    low, high = max(tau - _STEP, -_STRONGEST), min(tau + _STEP, _STRONGEST)
     rise = expected(high) - expected(low)
     reach = abs(copula.parameter(high) - copula.parameter(low))
     se = pseudo.std(ddof=1) / math.sqrt(n) * reach / rise if rise > 0 else math.nan

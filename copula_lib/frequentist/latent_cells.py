@@ -103,7 +103,7 @@ def _number_blocks(lower: Floats, upper: Floats, block: Integers, cuts: Floats) 
 @step
 def _list_by_kind(
     first: Integers, second: Integers, lower: Floats, upper: Floats, split: int, rows: Integers
-) -> tuple[int, int, int]:
+) -> tuple[np.int64, np.int64, np.int64]:
     """List the rows of rectangles, of strips and of points, and give each list's length."""
     rectangles = strips = points = np.uint64(0)
     for row in range(len(first)):  # each list takes every row, and moves on only after its own
@@ -340,7 +340,7 @@ def cells_of_weighted_codes(
     )
 
 
-def rescaled(cells: Cells, factor: float) -> Cells:
+def with_rows_scaled(cells: Cells, factor: float) -> Cells:
     """The same cells, as if there were `factor` times as many rows."""
     return cells._replace(
         weights=cells.weights * factor, table=cells.table * factor, moments=cells.moments * factor

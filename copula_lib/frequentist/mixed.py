@@ -18,7 +18,7 @@ from copula_lib.frequentist.polychoric import MAX_LEVELS, ordinal_levels
 from copula_lib.frequentist.repair import is_definite, nearest_correlation
 from copula_lib.frequentist.two_step import STATUSES
 from copula_lib.numerics.arrays import Floats, Integers
-from copula_lib.numerics.checks import check_choice, check_count
+from copula_lib.numerics.checks import check_choice, check_count, first_few
 from copula_lib.ranks.columns import Column
 from copula_lib.ranks.inputs import Order, codings
 from copula_lib.ranks.levels import levels_of
@@ -27,8 +27,8 @@ from copula_lib.result import Quantity, Result, pair_estimand
 
 MAX_COLUMNS = 1_000  # half a million pairs
 MARGINS = ("ranks", "normal")
-MOST_ORDINAL_LEVELS = 10
-_MOST_PAIRS_NAMED = 10
+MOST_ORDINAL_LEVELS = 10  # as on the longest of the usual rating scales
+_MOST_PAIRS_NAMED = 10  # in a note; `pairs` has them all
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -129,11 +129,9 @@ class MixedCorrelation(Result):
             span = f"{fewest:,} to " * bool(fewest < self.dropped) + f"{self.dropped:,}"
             lines.append(f"Each pair dropped {span} rows with a gap.")
         for status, pairs in self.pairs[self.pairs["status"] != "ok"].groupby("status"):
-            names = [f"{pair.row} and {pair.col}" for pair in pairs.itertuples()]
-            shown = "; ".join(names[:_MOST_PAIRS_NAMED]) + "; ..." * (
-                len(names) > _MOST_PAIRS_NAMED
-            )
-            lines.append(f"Pairs with status {status} ({len(names):,}): {shown}.")
+            names = (f"{pair.row} and {pair.col}" for pair in pairs.itertuples())
+            shown = first_few(names, _MOST_PAIRS_NAMED, "; ")
+            lines.append(f"Pairs with status {status} ({len(pairs):,}): {shown}.")
         if self.repaired:
             lines.append(
                 "The pairwise estimates were not positive definite; the matrix differs from them "

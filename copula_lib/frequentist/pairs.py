@@ -17,9 +17,9 @@ from copula_lib.frequentist.latent_cells import (
     cells_of_ranks,
     cells_of_table,
 )
+from copula_lib.frequentist.latent_fit import LatentFit
 from copula_lib.frequentist.polyserial import fit_polyserial
 from copula_lib.frequentist.two_step import (
-    TwoStep,
     fallen_by,
     inner_end_of_ranking,
     log_likelihood_at,
@@ -55,7 +55,7 @@ class Variable(NamedTuple):
 
 class Pair(NamedTuple):
     n: int
-    fit: TwoStep
+    fit: LatentFit
 
     def interval(self, level: float) -> tuple[float, float]:
         fit = self.fit
@@ -70,7 +70,7 @@ def _constant_together(first: Variable, second: Variable) -> ValueError:
     return ValueError(f"columns {names} do not both vary in the rows that they share")
 
 
-def _with_filled_cell(table: Floats, fit: TwoStep, most_of_expected: float) -> TwoStep:
+def _with_filled_cell(table: Floats, fit: LatentFit, most_of_expected: float) -> LatentFit:
     """Fill the one empty cell of a 2 x 2 table, and keep its margins."""
     ((i, j),) = np.argwhere(table == 0)
     expected = table[i].sum() * table[:, j].sum() / table.sum()
@@ -79,7 +79,7 @@ def _with_filled_cell(table: Floats, fit: TwoStep, most_of_expected: float) -> T
     return fit._replace(value=filled.value, se=filled.se)
 
 
-def _off_the_boundary(cells: Cells, fit: TwoStep) -> TwoStep:
+def _off_the_boundary(cells: Cells, fit: LatentFit) -> LatentFit:
     """The same for any other separation: the log likelihood falls by the rows out of order."""
     duplicates = 2 * len(cells.weights) == len(np.unique(cells.levels))
     if cells.moments[0] or duplicates:
@@ -104,7 +104,7 @@ def without_rank_noise(rho: Any, se: Any, untied_share: Any, n: Any) -> tuple[An
     return np.copysign(1 - s**2, rho), se * slope
 
 
-def _pearson(x: Floats, y: Floats, design: SurveyDesign | None) -> TwoStep:
+def _pearson(x: Floats, y: Floats, design: SurveyDesign | None) -> LatentFit:
     both, n = np.array([x / np.abs(x).max(), y / np.abs(y).max()]), len(x)
     weights = design.weights if design else np.ones(n)
     both -= (both @ weights / n)[:, None]
@@ -113,8 +113,8 @@ def _pearson(x: Floats, y: Floats, design: SurveyDesign | None) -> TwoStep:
     if abs(rho) > 1 - 1e-12:  # one column is a linear function of the other
         sign, size = math.copysign(1, rho), round(design.effective_size(a)) if design else n
         inner_end = partial(inner_end_of_ranking, size, sign)
-        return TwoStep(sign, math.nan, "boundary", math.nan, sign, inner_end)
-    fit = TwoStep(rho, (1 - rho**2) / math.sqrt(n), "ok", math.nan)
+        return LatentFit(sign, math.nan, "boundary", math.nan, sign, inner_end)
+    fit = LatentFit(rho, (1 - rho**2) / math.sqrt(n), "ok", math.nan)
     if design is None:
         return fit
     return with_design_errors(fit, (a * b - rho * (a**2 + b**2) / 2) / n, design)
@@ -137,7 +137,7 @@ def _domain(
 
 def _with_normal_margins(
     first: Variable, second: Variable, by_scores: bool, design: SurveyDesign | None
-) -> tuple[int, TwoStep]:
+) -> tuple[int, LatentFit]:
     rows = _shared_rows(first, second)
     domain = _domain(first, second, rows, design) if design else None
     variables = sorted((first, second), key=lambda each: each.ordinal)
@@ -154,8 +154,8 @@ def _with_normal_margins(
 
 
 def _finished(
-    fit: TwoStep, cells: Cells, both_ordinal: bool, by_ranks: bool, rows: float
-) -> TwoStep:
+    fit: LatentFit, cells: Cells, both_ordinal: bool, by_ranks: bool, rows: float
+) -> LatentFit:
     """Take an estimate off the boundary, or else remove the noise of ranks among so many rows."""
     if fit.status != "boundary":
         if not (untied_share := cells.moments[0] / cells.weights.sum()):
@@ -169,7 +169,7 @@ def _finished(
 
 def _under_design(
     first: Variable, second: Variable, rows: Integers, by_ranks: bool, domain: SurveyDesign
-) -> TwoStep:
+) -> LatentFit:
     a, b, repeats = first.levels.codes[rows], second.levels.codes[rows], domain.repeats
     counts = [np.bincount(codes, repeats).astype(float) for codes in (a, b)]
     cells = cells_of_ranks(

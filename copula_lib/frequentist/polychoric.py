@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from scipy.special import chdtrc, ndtr, xlogy
 
-from copula_lib.families.normal import Normal
 from copula_lib.frequentist.cell_scores import table_derivatives
 from copula_lib.frequentist.contingency import cross_tabulate, with_information
 from copula_lib.frequentist.design import SurveyDesign
@@ -15,16 +14,17 @@ from copula_lib.frequentist.design_errors import design_two_step, with_design_er
 from copula_lib.frequentist.design_inputs import sampled_pair, stated
 from copula_lib.frequentist.estimate import Estimate, FitTest
 from copula_lib.frequentist.latent_cells import Cells, cells_of_table, cells_of_weighted_codes
+from copula_lib.frequentist.latent_fit import LatentFit
 from copula_lib.frequentist.rao_scott import rao_scott_test
-from copula_lib.frequentist.two_step import TwoStep, two_step
+from copula_lib.frequentist.two_step import two_step
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.checks import check_choice
 from copula_lib.numerics.optimise import maximise
 from copula_lib.ranks.columns import Column
-from copula_lib.ranks.inputs import Order, codings
+from copula_lib.ranks.inputs import Order
 from copula_lib.ranks.levels import Levels, levels_of
 
-MAX_LEVELS = 100
+MAX_LEVELS = 100  # the likelihood then has 10,000 cells and 199 parameters
 
 
 def ordinal_levels(column: Column) -> Levels:
@@ -51,7 +51,7 @@ def _margin_errors(cells: Cells, design: SurveyDesign | None) -> Floats:
 
 def _full_likelihood(
     cells: Cells, start: Floats, design: SurveyDesign | None
-) -> tuple[TwoStep, Floats, Floats]:
+) -> tuple[LatentFit, Floats, Floats]:
     """The fit over every parameter, its thresholds, and their standard errors."""
     parameters, peak, information, converged = maximise(
         (lambda point: table_derivatives(cells, point)[:3])
@@ -61,10 +61,10 @@ def _full_likelihood(
     )
     rho, cuts = parameters.item(-1), parameters[:-1]
     if not converged:
-        return TwoStep(rho, math.nan, "unconverged", peak), cuts, cuts * np.nan
+        return LatentFit(rho, math.nan, "unconverged", peak), cuts, cuts * np.nan
     covariance = np.linalg.inv(information)
     errors = np.sqrt(covariance.diagonal())
-    fit = TwoStep(rho, errors.item(-1), "ok", peak)
+    fit = LatentFit(rho, errors.item(-1), "ok", peak)
     if design is None:
         return fit, cuts, errors[:-1]
     influence = covariance @ table_derivatives(cells, parameters)[4]
@@ -72,7 +72,7 @@ def _full_likelihood(
     return fit, cuts, design.errors_by_cell(influence[:-1], cells.members)
 
 
-def _fit_test(cells: Cells, cuts: Floats, fit: TwoStep, design: SurveyDesign | None) -> FitTest:
+def _fit_test(cells: Cells, cuts: Floats, fit: LatentFit, design: SurveyDesign | None) -> FitTest:
     statistic = max(2 * (_saturated(cells.table) - fit.log_likelihood), 0.0)
     df = cells.table.size - 2 - len(cuts)
     if design is None or fit.status == "boundary":  # where the fit is perfect under any design
@@ -156,23 +156,14 @@ def polychoric(
     else:
         errors = _margin_errors(cells, design)
     of_x, of_y = slice(first.size - 1), slice(first.size - 1, None)
-    return Estimate(
-        method="Polychoric correlation",
-        value=fit.value,
-        se=fit.se,
-        status=fit.status,
-        n=len(first.codes),
-        dropped=dropped,
-        codings=codings(columns),
-        log_likelihood=fit.log_likelihood,
-        family=Normal(),
-        inner_end=fit.inner_end,
-        se_df=fit.df,
+    return fit.as_estimate(
+        "Polychoric correlation",
+        columns,
+        dropped,
+        design,
         thresholds_x=cuts[of_x],
         thresholds_y=cuts[of_y],
         thresholds_x_se=errors[of_x],
         thresholds_y_se=errors[of_y],
         test_of_fit=partial(_fit_test, cells, cuts, fit, design),
-        widening=fit.widening,
-        design=design.summary if design else None,
     )

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from copula_lib.families.normal import Normal
 from copula_lib.frequentist.design import SurveyDesign
 from copula_lib.frequentist.design_errors import (
     design_two_step,
@@ -17,7 +16,8 @@ from copula_lib.frequentist.design_errors import (
 from copula_lib.frequentist.design_inputs import sampled_pair, stated
 from copula_lib.frequentist.estimate import Estimate
 from copula_lib.frequentist.latent_cells import UNWEIGHTED, cells_of_ranks, cells_of_scores
-from copula_lib.frequentist.two_step import TwoStep, on_boundary, two_step
+from copula_lib.frequentist.latent_fit import LatentFit
+from copula_lib.frequentist.two_step import on_boundary, two_step
 from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.checks import check_choice
 from copula_lib.numerics.jit import formula, kernel
@@ -26,11 +26,11 @@ from copula_lib.numerics.optimise import maximise, newton_step
 from copula_lib.numerics.probit import weighted_probit
 from copula_lib.numerics.sums import dot
 from copula_lib.ranks.columns import Column
-from copula_lib.ranks.inputs import Order, codings
+from copula_lib.ranks.inputs import Order
 from copula_lib.ranks.levels import Levels, levels_of, sort_levels
 from copula_lib.result import Status
 
-MAX_LEVELS = 2_000
+MAX_LEVELS = 2_000  # each has a threshold, and Newton's step is cubic in those
 _BEYOND_CHANCE = 60.0  # for normal data, the statistic passes this under once in 2,000 samples
 _FEW_LEVELS = 10  # an x with no more than these, beside an untied y, was meant to come second
 _NO_OFFSET, _NONE_PINNED = np.empty(0), np.empty(0, np.int64)
@@ -100,7 +100,7 @@ def _slope_influence(z: Floats, starts: Integers, parameters: Floats, pull: Floa
 
 def _full_likelihood(
     z: Floats, starts: Integers, cuts: Floats, start: float, design: SurveyDesign | None
-) -> tuple[TwoStep, Floats]:
+) -> tuple[LatentFit, Floats]:
     """An ordered probit of y on standardised x, whose slope b gives rho = b / sqrt(1 + b^2)."""
     predictors, weights = z[None], design.weights if design else None
     parameters, log_likelihood, information, converged = maximise(
@@ -113,14 +113,16 @@ def _full_likelihood(
     variance += slope**2 / (2 * len(z))  # the uncertainty of the sd that x was divided by
     stretch = math.hypot(1, slope)
     status: Status = "ok" if converged else "unconverged"
-    fit = TwoStep(slope / stretch, math.sqrt(variance) / stretch**3, status, log_likelihood)
+    fit = LatentFit(slope / stretch, math.sqrt(variance) / stretch**3, status, log_likelihood)
     if design:
         influence = _slope_influence(z, starts, parameters, pull) / stretch**3
         fit = with_design_errors(fit, influence, design)
     return fit, parameters[:-1] / stretch
 
 
-def _two_step(z: Floats, codes: Integers, counts: Floats, design: SurveyDesign | None) -> TwoStep:
+def _from_margins(
+    z: Floats, codes: Integers, counts: Floats, design: SurveyDesign | None
+) -> LatentFit:
     """x is divided by the n - 1 sd, as in polycor."""
     scores = z * math.sqrt(1 - 1 / (design.repeats.sum() if design else len(z)))
     cells = cells_of_scores(scores, codes, counts, design.weights if design else UNWEIGHTED)
@@ -150,7 +152,7 @@ def _far_from_normal(z: Floats, weights: Floats | None, size: float) -> bool:
 
 def _separated(
     x: Floats, codes: Integers, counts: Floats, sign: float, design: SurveyDesign | None
-) -> TwoStep:
+) -> LatentFit:
     """Separation is an event of the ranks, so its interval comes from their likelihood."""
     ranks, weights = sort_levels(x).codes, design.weights if design else UNWEIGHTED
     own_counts = np.bincount(ranks, design.repeats if design else None).astype(float)
@@ -160,7 +162,7 @@ def _separated(
 
 def fit_polyserial(
     continuous: Column, ordinal: Column, method: str, design: SurveyDesign | None
-) -> tuple[TwoStep, Floats]:
+) -> tuple[LatentFit, Floats]:
     """The fit to complete rows, and y's thresholds."""
     levels, n = levels_of(ordinal), len(ordinal.values)
     _refuse_misplaced(continuous, ordinal, levels)
@@ -183,7 +185,7 @@ def fit_polyserial(
         if method == "ml":
             fit = _separated(continuous.values[rows], codes, counts, float(separation), design)
         else:
-            fit = _two_step(z, codes, counts, design)
+            fit = _from_margins(z, codes, counts, design)
     of_x = n * (log_sd + (1 + math.log(2 * math.pi)) / 2)
     return fit._replace(log_likelihood=fit.log_likelihood - of_x), cuts
 
@@ -239,19 +241,4 @@ def polyserial(
     check_choice("method", method, ("ml", "two-step"))
     columns, dropped, design = sampled_pair(x, y, order, stated(weights, strata, clusters))
     fit, cuts = fit_polyserial(columns[0], columns[1], method, design)
-    return Estimate(
-        method="Polyserial correlation",
-        value=fit.value,
-        se=fit.se,
-        status=fit.status,
-        n=len(columns[0].values),
-        dropped=dropped,
-        codings=codings(columns),
-        log_likelihood=fit.log_likelihood,
-        family=Normal(),
-        inner_end=fit.inner_end,
-        se_df=fit.df,
-        thresholds_y=cuts,
-        widening=fit.widening,
-        design=design.summary if design else None,
-    )
+    return fit.as_estimate("Polyserial correlation", columns, dropped, design, thresholds_y=cuts)

@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from copula_lib.frequentist.estimate import fisher_ends
 from copula_lib.numerics.arrays import Floats
-from copula_lib.numerics.checks import check_choice, tail_probabilities
+from copula_lib.numerics.checks import check_choice, first_few, tail_probabilities
 from copula_lib.result import Quantity, Result, Status
 
 INTERVALS = ("fisher", "plain")
@@ -19,7 +20,6 @@ _CORRELATIONS = ("rho", "tau", "kendall", "spearman")
 _STATUSES: tuple[Status, ...] = ("ok", "boundary", "unconverged")  # the worst comes last
 _LEAST_MISSING_SHARE = 1e-4  # as in mice; it keeps df finite when the imputations all agree
 _LEAST_DF = 0.1  # df is 0 if no variance lies within imputations, and t then has no quantiles
-_MOST_NAMED = 5  # estimands in one message, which a matrix's would otherwise flood
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -73,8 +73,7 @@ class Pooled(Result):
             return estimate - reach, estimate + reach
         if not self.fisher or abs(estimate) == 1:
             return max(estimate - reach, -1.0), min(estimate + reach, 1.0)
-        centre, reach = math.atanh(estimate), reach / (1 - estimate**2)
-        return math.tanh(centre - reach), math.tanh(centre + reach)
+        return fisher_ends(estimate, reach, math.inf)
 
     def quantities(self, level: float = 0.95) -> list[Quantity]:
         table = self.table
@@ -110,7 +109,7 @@ class Pooled(Result):
 
 
 def _listed(names: Sequence[str]) -> str:
-    return ", ".join(map(repr, names[:_MOST_NAMED])) + ", ..." * (len(names) > _MOST_NAMED)
+    return first_few(map(repr, names))
 
 
 def _is_model(result: Any) -> bool:
@@ -133,7 +132,7 @@ def _model_table(model: Any) -> pd.DataFrame:
     )
 
 
-def _as_table(result: Any, which: str) -> pd.DataFrame:
+def _checked_table(result: Any, which: str) -> pd.DataFrame:
     """The checked `estimate`, `se` and `status` of one analysis, indexed by estimand."""
     if isinstance(result, pd.DataFrame):
         table = result if "estimand" in result else result.reset_index()
@@ -178,7 +177,7 @@ def _as_table(result: Any, which: str) -> pd.DataFrame:
 
 def _matched_tables(results: Sequence[Any]) -> list[pd.DataFrame]:
     """Each analysis, with its rows in the order of the first."""
-    tables = [_as_table(each, f"results[{k}]") for k, each in enumerate(results)]
+    tables = [_checked_table(each, f"results[{k}]") for k, each in enumerate(results)]
     for k, table in enumerate(tables):
         if unmatched := tables[0].index.symmetric_difference(table.index).tolist():
             raise ValueError(

@@ -8,15 +8,17 @@ import numpy as np
 
 from copula_lib.families import registry
 from copula_lib.families.base import FLIPS, Family
+from copula_lib.families.peak import REACH
 from copula_lib.families.rank_fit import NUDGE, Ranked
 from copula_lib.frequentist.estimate import Estimate, fisher_interval
 from copula_lib.frequentist.inversion import by_inversion
-from copula_lib.frequentist.strength import REACH, least_strength, rough_strength
+from copula_lib.frequentist.strength import least_strength, rough_strength
 from copula_lib.frequentist.tied_fit import tied_fit
 from copula_lib.frequentist.tied_rows import TiedRows
 from copula_lib.frequentist.two_step import inner_end_of_ranking
-from copula_lib.numerics.arrays import Floats
+from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.checks import check_choice
+from copula_lib.numerics.jit import kernel
 from copula_lib.ranks.inputs import Order, codings, complete_rows
 from copula_lib.ranks.levels import Levels, sort_levels
 
@@ -25,16 +27,19 @@ _AT_END = 1e-6  # a search that stops this near an end of the strengths has reac
 _NO_RISES: Floats = np.empty(0)
 
 
+@kernel
+def _scaled_ranks(starts: Integers, tie: float) -> Floats:
+    """Each level's rank over n + 1."""
+    u = np.empty(len(starts) - 1)
+    for level in range(len(u)):
+        u[level] = (tie * starts[level + 1] + (1 - tie) * (starts[level] + 1)) / (starts[-1] + 1)
+    return u
+
+
 def _scored(levels: Levels, copula: Family, tie: float) -> tuple[Floats, Ranked, float]:
     """A variable's u by level, the form in which a family fits it, and its own terms' sum."""
     codes, starts = levels.codes, levels.starts
-    n = len(codes)
-    ranks = (
-        np.arange(1.0, n + 1.0)  # without ties
-        if len(starts) > n
-        else tie * starts[1:] + (1 - tie) * (starts[:-1] + 1)
-    )
-    u = ranks / (n + 1.0)
+    u = _scaled_ranks(starts, tie)
     scores = copula.scores(u)
     own, rises, total = copula.own_terms(scores), _NO_RISES, 0.0
     if isinstance(own, np.ndarray):
@@ -147,13 +152,8 @@ def pseudo_likelihood(
     method = "Pseudo-likelihood"
     if ties == "exact" and copula.bounds[0] < value < copula.regular_above:
         value, se = by_inversion(first, second, copula)
-        method, inside, log_likelihood, ends, inner_end = (
-            "Tau-inversion fit",
-            True,
-            math.nan,
-            None,
-            None,
-        )
+        method, inside, log_likelihood = "Tau-inversion fit", True, math.nan
+        ends = inner_end = None
     return Estimate(
         f"{method} of the {copula.label} copula",
         value,

@@ -6,9 +6,6 @@ import numpy as np
 
 from copula_lib.families import peak
 from copula_lib.families.base import Family
-from copula_lib.families.peak import REACH as REACH
-from copula_lib.families.peak import SPACING as SPACING
-from copula_lib.families.peak import differences as differences
 from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.jit import kernel
 
@@ -29,7 +26,7 @@ def rough_strength(u: Floats, first: Integers, v: Floats, second: Integers) -> f
 
 
 def least_strength(copula: Family) -> float:
-    return -REACH if copula.has_negative_dependence else SPACING
+    return -peak.REACH if copula.has_negative_dependence else peak.SPACING
 
 
 def _as_terms(total: LogLikelihood, parameters: Floats) -> Floats:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from scipy.special import gammainccinv, stdtrit
 
 from copula_lib.families.base import Family
-from copula_lib.frequentist.strength import REACH, along, least_strength, search
+from copula_lib.families.peak import REACH
+from copula_lib.frequentist.strength import along, least_strength, search
 from copula_lib.frequentist.tied_likelihood import TiedLikelihood, score_variances
 from copula_lib.frequentist.tied_rows import TiedRows
 from copula_lib.numerics.optimise import bisect

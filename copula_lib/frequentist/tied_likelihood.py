@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from copula_lib.families.base import FLIPS, Family, inside
+from copula_lib.families.base import FLIPS, INSIDE, Family
 from copula_lib.frequentist.tied_rows import TiedRows
 from copula_lib.numerics.arrays import Floats, Integers, blocks
 from copula_lib.numerics.elementary import log1mexp
@@ -40,11 +40,15 @@ def _strip_terms(logs: Floats, open_ends: Floats) -> Floats:
 
 
 @kernel
-def _unrotated(marks: Floats, split: int, first: bool, second: bool) -> Floats:
-    out = np.empty(len(marks))
+def _unrotated(
+    marks: Floats, split: int, first: bool, second: bool, least: float, most: float
+) -> tuple[Floats, Floats]:
+    """The marks, and the same moved off 0 and 1."""
+    out, moved = np.empty(len(marks)), np.empty(len(marks))
     for i in range(len(marks)):
         out[i] = 1.0 - marks[i] if (first if i < split else second) else marks[i]
-    return out
+        moved[i] = min(max(out[i], least), most)
+    return out, moved
 
 
 class TiedLikelihood:
@@ -55,8 +59,9 @@ class TiedLikelihood:
 
     def __init__(self, rows: TiedRows, copula: Family) -> None:
         self.rows, self.copula = rows, copula
-        self._marks = marks = _unrotated(rows.marks, rows.split, *FLIPS[copula.rotation])
-        self._scores = scores = copula.scores(inside(marks))
+        marks, inside = _unrotated(rows.marks, rows.split, *FLIPS[copula.rotation], *INSIDE)
+        scores = copula.scores(inside)
+        self._marks, self._scores = marks, scores
         self._constant = -rows.log_widths
         if rows.points.size:
             self._points = tuple(scores[rows.points])

@@ -1,9 +1,7 @@
 """The two-step estimate of a latent correlation: the margins first, then rho by its likelihood."""
 
 import math
-from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import gammainccinv
@@ -16,6 +14,7 @@ from copula_lib.frequentist.cell_likelihood import (
 )
 from copula_lib.frequentist.influence import influence_values
 from copula_lib.frequentist.latent_cells import Cells
+from copula_lib.frequentist.latent_fit import LatentFit
 from copula_lib.numerics.jit import kernel, step
 from copula_lib.numerics.optimise import MAX_STEPS, bisect, bracketed_step
 from copula_lib.result import Status
@@ -26,19 +25,8 @@ _UNCONVERGED, OK, _BOUNDARY = range(3)  # compiled code names a status by its in
 _bracketed_step = step(bracketed_step)
 
 
-class TwoStep(NamedTuple):
-    value: float
-    se: float
-    status: Status
-    log_likelihood: float
-    edge: float = math.nan  # on the boundary, 1 or -1
-    inner_end: Callable[[float], float] | None = None  # there, the interval's other end, by level
-    widening: float = 1.0  # of the standard error in the interval, under a design
-    df: float = math.inf  # of the interval's t distribution
-
-
 @kernel
-def solve(cells: Cells, standardised: bool) -> tuple[float, float, int, float]:
+def fit_rho(cells: Cells, standardised: bool) -> tuple[float, float, int, float]:
     """rho, its standard error, the index of its status, and the log likelihood.
 
     The score has mean zero given either variable, so it is uncorrelated with the margins' effect,
@@ -103,13 +91,13 @@ def inner_end_of_ranking(n: int, sign: float, level: float) -> float:
     return sign * math.cos(math.pi * discordant_share)
 
 
-def on_boundary(cells: Cells, sign: float) -> TwoStep:
-    return TwoStep(sign, math.nan, "boundary", math.nan, sign, partial(_inner_end, cells, sign))
+def on_boundary(cells: Cells, sign: float) -> LatentFit:
+    return LatentFit(sign, math.nan, "boundary", math.nan, sign, partial(_inner_end, cells, sign))
 
 
-def two_step(cells: Cells, standardised: bool = False) -> TwoStep:
+def two_step(cells: Cells, standardised: bool = False) -> LatentFit:
     """With `standardised`, the first variable's points come from its mean and sd."""
-    rho, se, status, log_likelihood = solve(cells, standardised)
+    rho, se, status, log_likelihood = fit_rho(cells, standardised)
     if status == _BOUNDARY:
         return on_boundary(cells, rho)
-    return TwoStep(rho, se, STATUSES[status], log_likelihood)
+    return LatentFit(rho, se, STATUSES[status], log_likelihood)

@@ -9,8 +9,8 @@ from copula_lib.numerics.normal import cdf, density, scaled_tail
 from copula_lib.numerics.quadrature import gauss_legendre, tanh_sinh
 from copula_lib.numerics.sums import dot
 
-_NODES, _WEIGHTS = gauss_legendre(16)
-_FINE_NODES, _FINE_WEIGHTS = tanh_sinh(256)
+_NODES, _WEIGHTS = gauss_legendre(16)  # for Owen's T
+_FINE_NODES, _FINE_WEIGHTS = tanh_sinh(256)  # for a tiny rectangle, whose mass lies at one edge
 _NEGLIGIBLE = 9.0  # the normal tail past this is below double precision
 _MOST_TERMS = 256  # of the tetrachoric series, which reaches |rho| = 0.87
 _LOG_PRECISION = -34.0  # once rho^n is this small, the rest of the series is below 1e-16

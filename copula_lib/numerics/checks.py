@@ -1,7 +1,14 @@
-"""Checks of the arguments that many public functions share."""
+"""Checks of the arguments that many public functions share, and the wording of their messages."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from itertools import islice
 from numbers import Integral
+
+
+def first_few(words: Iterable[str], most: int = 6, separator: str = ", ") -> str:
+    """A list for a message, cut off with "..." so that it stays about one line."""
+    shown = list(islice(words, most + 1))
+    return separator.join(shown if len(shown) <= most else [*shown[:most], "..."])
 
 
 def check_choice(name: str, value: object, allowed: Collection[str]) -> None:

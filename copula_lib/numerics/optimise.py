@@ -10,10 +10,10 @@ from copula_lib.numerics.jit import kernel
 from copula_lib.numerics.linalg import cholesky, solve_lower, solve_upper
 from copula_lib.numerics.sums import dot
 
-MAX_STEPS = 200
+MAX_STEPS = 200  # far more than bisection alone would need; it only ends a search that has failed
 _LAST_STEP = 1e-4  # convergence is quadratic, so taking a step this small ends within about 1e-8
 _LAST_GAIN = 1e-5  # in log likelihood; under a very sharp peak, even a small step can gain more
-_CLOSED_BRACKET = 1e-9
+_CLOSED_BRACKET = 1e-9  # below the precision that a turning point is found to
 _LEAST_RIDGE, _MOST_RIDGE = 1e-8, 1e12  # the upper limit ends the search when there is a NaN
 _MOST_HALVINGS = 50  # a step is then 1e-15 of itself, and lost in rounding
 _ROUNDING = 1e-13  # a relative fall in the log likelihood that is put down to rounding

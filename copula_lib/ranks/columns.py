@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from copula_lib.numerics.arrays import Floats
+from copula_lib.numerics.checks import first_few
 from copula_lib.numerics.jit import kernel
 from copula_lib.ranks.words import evident_order
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MOST_NAMED = 6  # levels or columns in a message, which stays one line
 _LONGEST_CODE = 2  # letters; so short a label may mean something by its case, as Aa and aa do
 
 
@@ -59,9 +59,7 @@ class UnorderedTextError(ValueError):
 
     def __init__(self, column: Hashable, levels: Sequence[Any]) -> None:
         self.column, self.levels = column, list(levels)
-        shown = ", ".join(map(repr, self.levels[:MOST_NAMED])) + ", ..." * (
-            len(levels) > MOST_NAMED
-        )
+        shown = first_few(map(repr, self.levels))
         cause = f"column {column!r} holds text with {len(levels)} levels and no order ({shown})"
         self.for_command_line = (
             f"{cause}; state it with --order '{column}=lowest,...,highest', adjust for it with "
@@ -148,9 +146,14 @@ def as_series(data: Any, name: Hashable) -> pd.Series:
     return series.rename(name) if series.name is None else series
 
 
+def _is_plain(data: Any) -> bool:
+    """Whether it is an array of numbers, which needs no pandas."""
+    return type(data) is np.ndarray and data.ndim == 1 and data.dtype.kind in "fiub"
+
+
 def as_column(data: Any, name: Hashable, order: Sequence[Any] | None = None) -> Column:
     """One variable. A Series' own name, if it has one, replaces `name` in messages."""
-    if type(data) is np.ndarray and data.ndim == 1 and data.dtype.kind in "fiub" and order is None:
+    if order is None and _is_plain(data):
         column = Column(name, np.ascontiguousarray(data, dtype=float))
     else:
         series = as_series(data, name)
@@ -173,6 +176,8 @@ def _unordered(series: pd.Series, labels: Sequence[Any]) -> Column:
 
 def as_covariate(data: Any, name: Hashable, order: Sequence[Any] | None = None) -> Column:
     """`as_column`, but text and pandas' categories need no order. Two levels of text get one."""
+    if _is_plain(data):
+        return as_column(data, name, order)
     import pandas as pd
 
     series = as_series(data, name)

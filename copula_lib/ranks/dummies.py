@@ -10,7 +10,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from copula_lib.numerics.arrays import Floats
-from copula_lib.ranks.columns import MOST_NAMED, Column
+from copula_lib.numerics.checks import first_few
+from copula_lib.ranks.columns import Column
 
 # Rows that independent columns would be expected to share. That none does then has a chance of
 # exp(-this), beyond what a search among the columns explains. A lone pair with unrelated names
@@ -24,7 +25,7 @@ class DummyColumnsError(ValueError):
 
     def __init__(self, names: Sequence[object], low: int) -> None:
         self.names, self.low = names, low
-        shown = ", ".join(map(repr, names[:MOST_NAMED])) + ", ..." * (len(names) > MOST_NAMED)
+        shown = first_few(map(repr, names))
         cause = (
             f"columns {shown} are never true in the same row, like the dummies of one variable, so "
             "their correlations would mean nothing; join them in one column, and then"

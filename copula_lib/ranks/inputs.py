@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from copula_lib.numerics.checks import first_few
 from copula_lib.ranks.columns import Column, as_column, as_covariate, as_series, require_variation
 
 # A mapping from columns to their levels, lowest first; or one list, for each column that it fits.
@@ -16,7 +17,7 @@ _MOST_LISTED = 20  # columns, enough to find a misspelt one in most tables
 
 
 def no_such_column(name: Hashable, names: Sequence[Hashable]) -> ValueError:
-    shown = ", ".join(map(str, names[:_MOST_LISTED])) + ", ..." * (len(names) > _MOST_LISTED)
+    shown = first_few(map(str, names), _MOST_LISTED)
     return ValueError(f"there is no column {name!r}; the columns are {shown}")
 
 
@@ -37,7 +38,7 @@ def named_columns(data: Any, name: str) -> dict[Any, Any]:
 def aligned(variables: Variables) -> Variables:
     """Series are paired by index, with a gap where one lacks a label; all else, by position."""
     indexes = [data.index for _, data in variables if hasattr(data, "iloc")]
-    if all(index.equals(indexes[0]) for index in indexes[1:]):
+    if not indexes or all(index.equals(indexes[0]) for index in indexes[1:]):
         return variables
     advice = "give them one index, or pass .to_numpy() of each to pair them by position"
     if len(indexes) < len(variables):
@@ -123,4 +124,4 @@ def complete_rows(
 
 def codings(columns: Sequence[Column]) -> dict[Hashable, str]:
     """How each column of labels was ordered."""
-    return {column.name: column.coding for column in columns if column.coding}
+    return {column.name: column.coding for column in columns if column.labels and column.ordered}

@@ -94,3 +94,11 @@ def test_the_effective_size_predicts_the_monte_carlo_error():
     ]
     predicted = np.mean([fit.sd / np.sqrt(2 * fit.ess) for fit in fits])
     assert np.std([fit.mean for fit in fits]) == pytest.approx(predicted, rel=0.25)
+
+
+@pytest.mark.parametrize("shape", [(1,), (7,), (500,), (60, 3)])
+@pytest.mark.parametrize("level", [0.5, 0.95])
+def test_an_interval_lies_at_weibulls_positions(shape, level):
+    draws = np.random.default_rng(1).normal(size=shape)
+    expected = np.quantile(draws, [0.5 - level / 2, 0.5 + level / 2], axis=0, method="weibull")
+    assert np.array(cl.Draws(draws, len(draws)).interval(level)) == pytest.approx(expected)

@@ -11,10 +11,7 @@ from copula_lib.ranks.levels import sort_levels
 from copula_lib.studies.designs import comparison, unconditional
 from copula_lib.studies.designs.outside import OUTSIDE
 from copula_lib.studies.talks import Copula
-
-
-def binomial_error(share, count):
-    return 3 * np.sqrt(share * (1 - share) / count)
+from tests.monte_carlo import binomial_error
 
 
 @pytest.mark.parametrize(
@@ -75,9 +72,8 @@ def test_a_second_parameter_is_estimated(name, shape):
     assert [best["parameter"], best["shape"]] == pytest.approx(peak.x, rel=1e-3)
     table = fit.tidy()
     truths = 0.5, copula.spearman(truth), *copula.tail_dependence(truth)
-    assert (abs(table["estimate"] - np.array(truths)) < 3 * table["se"]).all() and table[
-        "se"
-    ].max() < 0.05
+    assert (abs(table["estimate"] - np.array(truths)) < 3 * table["se"]).all()
+    assert table["se"].max() < 0.05
 
 
 @settings(max_examples=40)
@@ -109,7 +105,7 @@ def test_intervals_cover(family, tau, partner, n):
     rng, count = np.random.default_rng(1), 500
     samples = (comparison.draw(rng, family, tau, n, partner=partner) for _ in range(count))
     lower, upper = np.transpose([cl.fit_copula(*each.T).interval() for each in samples])
-    assert np.mean((lower < tau) & (tau < upper)) > 0.95 - binomial_error(0.95, count)
+    assert np.mean((lower < tau) & (tau < upper)) > 0.95 - 3 * binomial_error(0.95, count)
 
 
 def test_the_fit_test_is_uniform_under_ties_and_sees_a_wrong_family():

@@ -158,6 +158,16 @@ def test_increasing_transformations_of_the_responses_change_nothing(sample):
     assert plain.equals(moved)
 
 
+def test_the_headline_names_the_covariates_if_they_have_names(sample):
+    x, y, w = sample
+    for given, words in [
+        (w, "the covariate"),
+        (np.column_stack([w, w[::-1]]), "the covariates"),
+        ({"age": w}, "age"),
+    ]:
+        assert f"x and y given {words}, by gp" in repr(cl.conditional_dependence(x, y, given))
+
+
 def test_gaps_are_counted_and_bad_input_is_named(sample):
     x, y, w = sample
     curve = cl.conditional_dependence(

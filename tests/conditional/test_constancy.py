@@ -3,6 +3,7 @@ import pytest
 from scipy.special import ndtri
 
 import copula_lib as cl
+from tests.monte_carlo import binomial_error
 
 
 def rejection_rate(count, n, tau, coarsen=lambda y: y):
@@ -19,10 +20,8 @@ def rejection_rate(count, n, tau, coarsen=lambda y: y):
 @pytest.mark.parametrize("coarsen", [lambda y: y, np.round])
 def test_a_flat_curve_is_rejected_at_the_level(coarsen):
     rate = rejection_rate(300, 300, lambda x: 0.4, coarsen)
-    assert rate == pytest.approx(0.05, abs=3 * np.sqrt(0.05 * 0.95 / 300))
+    assert rate == pytest.approx(0.05, abs=3 * binomial_error(0.05, 300))
 
 
 def test_a_gentle_slope_is_found():
-    assert rejection_rate(100, 1000, lambda x: 0.3 + 0.2 * x) > 0.82 - 3 * np.sqrt(
-        0.82 * 0.18 / 100
-    )
+    assert rejection_rate(100, 1000, lambda x: 0.3 + 0.2 * x) > 0.82 - 3 * binomial_error(0.82, 100)

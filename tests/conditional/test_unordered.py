@@ -7,6 +7,7 @@ from scipy.special import ndtri
 
 import copula_lib as cl
 from copula_lib import plots
+from tests.monte_carlo import binomial_error
 
 METHODS = ["gp", "betel", "spline"]
 REGIONS = np.array(["north", "east", "south", "west"])
@@ -33,7 +34,7 @@ def test_each_level_is_covered():
     for seed in range(runs):
         _, lower, upper = fit(table(300, seed)).predict(REGIONS).to_numpy().T
         hits.append((lower < TAUS) & (upper > TAUS))
-    assert abs(np.mean(hits) - 0.95) < 3 * np.sqrt(0.95 * 0.05 / np.size(hits))
+    assert abs(np.mean(hits) - 0.95) < 3 * binomial_error(0.95, np.size(hits))
 
 
 @pytest.mark.parametrize("measure", ["kendall", "spearman"])
@@ -104,7 +105,7 @@ def test_the_size_and_power_of_the_constancy_test():
         curves = (fit(table(400, k, np.array(taus), slope), given, draws=100) for k in range(runs))
         return np.mean([each.constancy_test(499, seed=1).pvalue <= 0.1 for each in curves])
 
-    assert abs(rejected([0.4] * 4, 200) - 0.1) < 3 * np.sqrt(0.1 * 0.9 / 200)
+    assert abs(rejected([0.4] * 4, 200) - 0.1) < 3 * binomial_error(0.1, 200)
     assert rejected([0.3, 0.6, 0.3, 0.3], 10) > 0.8
     assert rejected([0.3] * 4, 10, ["region", "age"], slope=0.9) > 0.8  # the slopes cancel overall
 

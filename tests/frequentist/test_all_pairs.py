@@ -4,16 +4,11 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import copula_lib as cl
 from benchmarks.timing import mixed_table
-from copula_lib.frequentist import all_pairs, repair
-from copula_lib.frequentist.counting import levels_of
+from copula_lib.frequentist import all_pairs
 from copula_lib.numerics.bivariate_normal import bivariate_cdf, grid_cdf
-from copula_lib.ranks.columns import Column
-from copula_lib.ranks.levels import sort_levels
 
 
 @pytest.mark.parametrize("rho", [0, 1e-9, -0.1, 0.4, -0.75, 0.86, 0.88, -0.99])
@@ -21,16 +16,6 @@ def test_the_tetrachoric_series_matches_owens_function(rho):
     cuts = np.concatenate([np.linspace(-6, 6, 25), np.linspace(-3.3, 9.5, 17)])
     expected = np.vectorize(bivariate_cdf)(cuts[:25, None], cuts[25:], rho)
     assert grid_cdf(cuts, 25, rho) == pytest.approx(expected, abs=2e-15, rel=0)
-
-
-@given(
-    st.lists(st.sampled_from([0, 1, 2, 7, 255, 256, 0.5, 1e-20, np.nan]), max_size=30),
-    st.sampled_from([0, -3, 0.1, 1e16]),
-)
-def test_counting_finds_the_levels_that_sorting_does(values, shift):
-    values = np.array([1.0, *values]) + shift
-    for ours, expected in zip(levels_of(Column("x", values)), sort_levels(values), strict=True):
-        assert ours.tolist() == expected.tolist()
 
 
 @pytest.mark.parametrize("options", [{}, {"ordinal": ["v3"], "continuous": ["v4"]}])
@@ -48,13 +33,3 @@ def test_the_compiled_loop_matches_pairs_fitted_one_by_one(options, monkeypatch)
         assert first["status"].equals(second["status"])
     pairs = together.pairs
     assert list(zip(pairs["row"], pairs["col"], strict=True)) == list(combinations(table, 2))
-
-
-def test_rough_first_steps_do_not_change_a_repair(monkeypatch):
-    noise = np.random.default_rng(1).normal(0, 0.05, (200, 200))
-    matrix = 0.4 + noise + noise.T
-    np.fill_diagonal(matrix, 1)
-    quick = repair.nearest_correlation(matrix)
-    monkeypatch.setattr(repair, "_MANY_COLUMNS", 201)
-    assert np.abs(quick - repair.nearest_correlation(matrix)).max() < 1e-5
-    assert repair.is_definite(quick) and not repair.is_definite(matrix)

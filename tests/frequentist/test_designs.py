@@ -11,6 +11,7 @@ from benchmarks.designs import Survey, coverage
 from copula_lib.frequentist.cell_scores import table_derivatives
 from copula_lib.frequentist.contingency import with_information
 from copula_lib.frequentist.latent_cells import cells_of_table, cells_of_weighted_codes
+from tests.monte_carlo import binomial_error
 from tests.references import FIXTURES, answers
 
 PEERS = answers("design_peers.json")
@@ -147,7 +148,8 @@ def test_the_scale_of_the_weights_does_not_matter(fit):
         assert numbers(fit(SAMPLE, **scaled)) == pytest.approx(expected)
     equal, plain = fit(SAMPLE, weights=np.full(len(SAMPLE), 0.3)), fit(SAMPLE)
     assert numbers(equal)[:, 0] == pytest.approx(numbers(plain)[:, 0], abs=1e-7)
-    assert equal.df == plain.df == len(SAMPLE) - 1 and "SurveyDesign" not in repr(plain)
+    assert equal.df == plain.df == len(SAMPLE) - 1 and "Design:" in repr(equal)
+    assert "Design:" not in repr(plain)
 
 
 @each_estimator
@@ -266,7 +268,7 @@ def test_warnings_judge_the_population_and_not_the_sample():
 )
 def test_intervals_cover(survey):
     runs = 500
-    error = np.sqrt(0.95 * 0.05 / runs)
+    error = binomial_error(0.95, runs)
     for name, share in coverage(survey, runs).items():
         assert 0.92 - error < share < 0.98 + error, name
 
@@ -280,5 +282,5 @@ def test_the_fit_test_keeps_its_size_and_its_power():
         fits = cl.polychoric(x, y, **design), cl.polychoric(x, y), cl.polychoric(x, bent, **design)
         p_values.append([fit.fit_test.pvalue for fit in fits])
     corrected, naive, power = np.mean(np.array(p_values) < 0.05, axis=0)
-    assert corrected == pytest.approx(0.05, abs=3.5 * np.sqrt(0.95 * 0.05 / runs))
+    assert corrected == pytest.approx(0.05, abs=3.5 * binomial_error(0.95, runs))
     assert naive > 0.2 and power > 0.9

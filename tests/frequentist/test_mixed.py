@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 import copula_lib as cl
-from copula_lib.frequentist.repair import nearest_correlation
 from tests.references import columns, peer_cases
 
 
@@ -23,11 +22,6 @@ def test_each_pair_gets_its_own_estimator_on_its_complete_rows():
     assert matrix.loc["c", "d"] == cl.polychoric(table.c, table.d, "two-step").value
     overruled = cl.mixed_correlation(table, margins="normal", continuous=["c"])
     assert overruled.matrix.loc["a", "c"] == pytest.approx(table.a.corr(table.c))
-
-
-def test_repair_matches_highams_example():
-    repaired = nearest_correlation(np.array([[1.0, 1, 0], [1, 1, 1], [0, 1, 1]]))
-    assert repaired[0, 1:] == pytest.approx([0.7607, 0.1573], abs=1e-4)
 
 
 @pytest.mark.parametrize("shape", [(5, 12), (50, 3)])
@@ -83,13 +77,6 @@ def test_rare_items_do_not_throw_the_matrix():
     assert "status boundary" in repr(result)
 
 
-def test_a_repair_moves_precise_pairs_least():
-    matrix = np.array([[1, 0.9, -0.5], [0.9, 1, 0.9], [-0.5, 0.9, 1]])
-    weights = np.array([[50, 50, 1], [50, 50, 50], [1, 50, 50]])
-    moved = np.abs(nearest_correlation(matrix, weights) - matrix)
-    assert moved[0, 2] > 10 * moved[0, 1]
-
-
 @pytest.mark.parametrize(
     ("first", "second"),
     [
@@ -125,3 +112,11 @@ def test_broken_assumptions_are_told():
         cl.mixed_correlation(
             {"a": a, "b": np.where(np.arange(1000) % 3, b > 0, np.nan)}, margins="normal"
         )
+
+
+def test_rare_events_with_random_gaps_raise_no_alarm():
+    """A normal approximation would put several of these 40,000 comparisons beyond chance."""
+    rng = np.random.default_rng(1)
+    table = np.where(rng.random((300, 200)) < 0.1, np.nan, rng.random((300, 200)) < 0.05)
+    with warnings.catch_warnings(action="error"):
+        cl.mixed_correlation(table)

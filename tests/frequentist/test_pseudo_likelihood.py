@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import copula_lib as cl
+from tests.monte_carlo import binomial_error
 from tests.references import columns, peer_cases
 
 FAMILIES = {
@@ -77,7 +78,7 @@ def test_intervals_cover():
         cl.pseudo_likelihood(*cl.sample("normal", 400, rho=0.5, seed=rng).T) for _ in range(1000)
     ]
     covered = np.mean([low < 0.5 < high for low, high in (fit.interval() for fit in fits)])
-    assert covered == pytest.approx(0.95, abs=3.5 * np.sqrt(0.95 * 0.05 / 1000))
+    assert covered == pytest.approx(0.95, abs=3.5 * binomial_error(0.95, 1000))
 
 
 @pytest.mark.parametrize(("rotation", "signs"), [(90, (-1, 1)), (180, (-1, -1)), (270, (1, -1))])
@@ -109,7 +110,7 @@ def test_intervals_cover_with_a_binary_or_zero_inflated_partner(floor):
         fit = cl.pseudo_likelihood(u, np.maximum(v, floor) if floor else v > 0.5, "clayton")
         lower, upper = fit.interval()
         covered.append(lower < 2 < upper)
-    assert np.mean(covered) == pytest.approx(0.95, abs=3 * np.sqrt(0.95 * 0.05 / 600))
+    assert np.mean(covered) == pytest.approx(0.95, abs=3 * binomial_error(0.95, 600))
 
 
 def test_separated_ties_lie_on_the_boundary():

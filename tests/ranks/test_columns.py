@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import copula_lib as cl
-from copula_lib.ranks.columns import as_column
-from copula_lib.ranks.levels import sort_levels
+from copula_lib.ranks.columns import Column, as_column
+from copula_lib.ranks.levels import levels_of, sort_levels
 
 WORDS = ["low", "mid", "high"]
 
@@ -19,6 +19,16 @@ def test_mid_ranks_match_scipy(values):
     assert (levels.codes[~seen] == -1).all()
     assert levels.mid_ranks()[levels.codes[seen]].tolist() == stats.rankdata(values[seen]).tolist()
     assert levels.rows.tolist() == np.argsort(values, kind="stable").tolist()
+
+
+@given(
+    st.lists(st.sampled_from([0, 1, 2, 7, 255, 256, 0.5, 1e-20, np.nan]), max_size=30),
+    st.sampled_from([0, -3, 0.1, 1e16]),
+)
+def test_counting_finds_the_levels_that_sorting_does(values, shift):
+    values = np.array([1.0, *values]) + shift
+    for ours, expected in zip(levels_of(Column("x", values)), sort_levels(values), strict=True):
+        assert ours.tolist() == expected.tolist()
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,9 @@ def _detrended(scores: Floats, positions: Floats) -> tuple[Floats, float]:
 def _is_wavy(scores: Floats, positions: Floats, rows: Integers) -> bool:
     """Whether a margin bends within the cell more than a parabola can follow, beyond chance."""
     waves = min(_MOST_WAVES_IN_CELL, len(rows) // _ROWS_PER_WAVE_IN_CELL)
-    _, terms, squares = fit_trend(scores.take(rows, axis=0), positions.take(rows, axis=0), 2 + waves)
+    _, terms, squares = fit_trend(
+        scores.take(rows, axis=0), positions.take(rows, axis=0), 2 + waves
+    )
     if not (extra := terms[-1] - terms[2]):
         return False
     before, after = squares[2].diagonal(), squares[-1].diagonal()
@@ -79,7 +81,7 @@ def _has_more_than(count: float, rows: Integers) -> bool:
 
 def _has_many_ties(values: Floats) -> bool:
     counts, n = sort_levels(values).counts, len(values)
-    return counts @ counts - n > _MANY_TIES * n * (n - 1)
+    return bool(counts @ counts - n > _MANY_TIES * n * (n - 1))
 
 
 def _without_main_effects(scores: Floats, positions: Floats) -> Floats:
