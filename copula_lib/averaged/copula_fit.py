@@ -16,6 +16,7 @@ from copula_lib.averaged.maxima import maximum
 from copula_lib.averaged.member import MIDDLE_SHAPE, Candidate
 from copula_lib.averaged.mixture import Mixture
 from copula_lib.averaged.slices import MEASURES, TAILS, Slices, posteriors_of
+from copula_lib.families.base import sign_of
 from copula_lib.frequentist.estimate import FitTest
 from copula_lib.frequentist.tied_rows import TiedRows
 from copula_lib.numerics.arrays import Floats, Seed
@@ -116,9 +117,7 @@ class CopulaFit(Result):
     def _wrong_sign(self) -> bool:
         """Whether every candidate allows only the sign of dependence opposite to the data's."""
         opposite = -np.sign(self._rows.rough_strength())
-        return all(
-            not each.low and each.copula(MIDDLE_SHAPE).sign == opposite for each in self._candidates
-        )
+        return all(not each.low and sign_of(each.rotation) == opposite for each in self._candidates)
 
     @cached_property
     def families(self) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from copula_lib.averaged.member import MIDDLE_SHAPE, Candidate, Member
+from copula_lib.families.base import sign_of
 from copula_lib.families.registry import FAMILIES
 from copula_lib.frequentist.tied_likelihood import score_variances
 from copula_lib.frequentist.tied_rows import TiedRows
@@ -57,7 +58,7 @@ def _first_members(rows: TiedRows, candidates: Sequence[Candidate]) -> Iterator[
     """The members of each candidate whose sign is possible, started from the normal copula's."""
     guess = rows.rough_strength(), _PILOT_SD / math.sqrt(rows.n)
     pilot = Member(rows, _PILOT, MIDDLE_SHAPE, guess).integrate(1)
-    signs = [-1 if each.rotation % 180 else 1 for each in candidates]
+    signs = [sign_of(each.rotation) for each in candidates]
     possible = [
         each.low < 0 or sign * pilot.mean > -_CLEAR_SIGN * pilot.sd
         for each, sign in zip(candidates, signs, strict=True)

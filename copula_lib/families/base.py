@@ -17,6 +17,10 @@ MAX_SAMPLE = 100_000_000
 FLIPS = {0: (False, False), 90: (True, False), 180: (True, True), 270: (False, True)}
 
 
+def sign_of(rotation: int) -> int:
+    return -1 if rotation % 180 else 1
+
+
 class Family(ABC):
     """A bivariate copula family, with one parameter for its strength.
 
@@ -38,7 +42,7 @@ class Family(ABC):
     @property
     def sign(self) -> int:
         """-1 if the rotation reverses the dependence."""
-        return -1 if self.rotation % 180 else 1
+        return sign_of(self.rotation)
 
     @property
     def label(self) -> str:
@@ -67,9 +71,9 @@ class Family(ABC):
         """
         check_count("n", n, most=MAX_SAMPLE)
         self.check(parameter)
-        pairs = np.maximum(np.random.default_rng(seed).random((n, 2)), EDGE)
+        pairs = np.random.default_rng(seed).random((n, 2)).clip(EDGE, 1 - EDGE)
         second = self._conditional_quantile(pairs[:, 0], pairs[:, 1], np.asarray(parameter, float))
-        pairs[:, 1] = np.minimum(np.maximum(second, EDGE), 1 - EDGE)  # `clip` is slow on few rows
+        pairs[:, 1] = second.clip(EDGE, 1 - EDGE)
         return np.where(FLIPS[self.rotation], 1 - pairs, pairs) if self.rotation else pairs
 
     def log_density(self, u: Any, v: Any, parameter: float) -> Floats:

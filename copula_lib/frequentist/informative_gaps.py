@@ -4,19 +4,24 @@ import warnings
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import ndtri
 
 from copula_lib.frequentist.design import SurveyDesign
 from copula_lib.frequentist.pairs import Variable
 
-_BEYOND_CHANCE = 5.5  # a z that a million pairs pass by chance once in 25 tables
+_FALSE_ALARMS = 0.04  # the share of tables with random gaps that may be warned about, at most
+_BEYOND_CHANCE = 5.5  # the least z to warn of; a million normal ones pass it at that rate
 _LEAST_GAPS = 10  # with fewer, the scores of a rare level are too far from normal for that z
 
 
 def warn_of_informative_gaps(variables: Sequence[Variable], design: SurveyDesign | None) -> None:
     """Compares each column's normal scores between the rows with and without another's gaps."""
     gappy = [each for each in variables if each.column.gaps]
+    if not gappy:
+        return
     gaps = np.array([each.levels.codes < 0 for each in gappy], np.float32)
-    for variable in variables if gappy else ():
+    by_chance = -ndtri(_FALSE_ALARMS / (2 * len(gappy) * len(variables)))
+    for variable in variables:
         scores = np.nan_to_num(variable.normal_scores(design))
         weights = (variable.levels.codes >= 0) * (design.weights if design else 1.0)
         centred = (scores - scores @ weights / weights.sum()) * (weights > 0)
@@ -26,10 +31,10 @@ def warn_of_informative_gaps(variables: Sequence[Variable], design: SurveyDesign
         sd = np.sqrt((counts * (1 - shares)).clip(_LEAST_GAPS))
         # A skewed column's total has a long tail on one side (Cornish and Fisher's expansion).
         skew = (standard**2 * standard @ weights / weights.sum()) * (1 - 2 * shares) / sd
-        allowance = (np.sign(totals) * skew).clip(0) * (_BEYOND_CHANCE**2 - 1) / 6
-        z = np.abs(totals) / sd - allowance
-        worst = z.argmax()
-        if z[worst] <= _BEYOND_CHANCE:
+        bars = (by_chance + np.sign(totals) * skew * (by_chance**2 - 1) / 6).clip(_BEYOND_CHANCE)
+        excess = np.abs(totals) / sd - bars
+        worst = excess.argmax()
+        if excess[worst] <= 0:
             continue
         if design:  # whole clusters may have the gaps, and heavy rows count for more than one
             variance = design.variance(standard * (gaps[worst] - shares[worst]))
