@@ -90,11 +90,12 @@ def as_columns(
     """
     variables = aligned(variables)
     orders = [None] * len(variables) if order is None else _orders(variables, order)
-    columns = [
-        (as_column if k < len(variables) - covariates else as_covariate)(data, name, orders[k])
-        for k, (name, data) in enumerate(variables)
-    ]
-    if len({len(column.values) for column in columns}) > 1:
+    columns: list[Column] = []
+    first_covariate, uneven = len(variables) - covariates, False
+    for k, (name, data) in enumerate(variables):
+        columns.append((as_column if k < first_covariate else as_covariate)(data, name, orders[k]))
+        uneven |= len(columns[k].values) != len(columns[0].values)
+    if uneven:
         lengths = ", ".join(f"{column.name!r} has {len(column.values)}" for column in columns)
         raise ValueError(f"the columns differ in length: {lengths}")
     return columns
