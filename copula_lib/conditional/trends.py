@@ -1,7 +1,7 @@
 """Least-squares polynomials in each covariate, fitted to the two responses within a cell.
 
-A curve needs some forty such fits to a few hundred rows. Through NumPy's SVD they took a fifth of
-a spline fit's time, nearly all of it in the calls themselves.
+A curve needs some forty such fits to a few hundred rows. Through NumPy's SVD and the array
+operations around it, they took about a sixth of a spline fit's time.
 """
 
 from typing import NamedTuple

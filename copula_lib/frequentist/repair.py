@@ -7,7 +7,7 @@ from copula_lib.numerics.arrays import Floats
 _SMALLEST_EIGENVALUE = 1e-6
 _WEIGHT_RANGE = 100.0  # either side of the median; a wider range only slows the iteration
 _RELAXATION = 1.6  # the usual choice for ADMM (Boyd and others 2011, section 3.4.3)
-_MEMORY = 5  # steps that are mixed; they take 1,000 columns from 23 projections to 12
+_MEMORY = 5  # steps that are mixed; at 1,000 columns, they about halve the number of projections
 _TOLERANCE = 1e-5  # of the change in any entry
 _MAX_ITERATIONS = 300
 # Single precision halves the time of an eigendecomposition, which matters from this many columns.
