@@ -1,6 +1,7 @@
 """The posterior of a conditional dependence curve."""
 
 import math
+import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -157,6 +158,8 @@ class Curve(Result):
 
     def _headline(self) -> str:
         given = ", ".join(str(each.name) for each in self.covariates)
+        if re.fullmatch(r"given(\[0\].*)?", given):  # they have no names but the argument's
+            given = "the covariate" + "s" * (len(self.covariates) > 1)
         return (
             f"{MEASURES[self.measure]} of {self.responses[0]} and {self.responses[1]} given "
             f"{given}, by {self.method}: {self.n:,} rows"
@@ -256,12 +259,9 @@ class Curve(Result):
             block = positions[start : start + _BLOCK]
             values = np.empty((len(block), self._count))
             for stratum in self.strata:
-                rows = np.flatnonzero((block[:, ~ordered] == stratum.codes).all(axis=1))
-                if len(rows):
-                    inside, own = block[np.ix_(rows, ordered)], np.empty((len(rows), self._count))
-                    for basis, coefficients, draws in stratum.components:
-                        own[:, draws] = basis(inside) @ coefficients
-                    values[rows] = own
+                rows = (block[:, ~ordered] == stratum.codes).all(axis=1)
+                if rows.any():
+                    values[rows] = stratum.curves(block[rows][:, ordered])
             yield np.tanh(values, out=values) if self.fisher else values.clip(-1, 1)
 
     def draws(self, points: Any) -> Floats:
@@ -305,7 +305,8 @@ class Curve(Result):
         Returns
         -------
         DataFrame
-            A row for each point, with the columns `mean`, `lower` and `upper`.
+            A row for each point, numbered from 0 in the points' order, with the columns `mean`,
+            `lower` and `upper`. `bands` gives the same, indexed by the points.
 
         Examples
         --------
@@ -315,10 +316,8 @@ class Curve(Result):
         >>> curve.predict([10, 75])["mean"].round(1).tolist()
         [0.2, -0.1]
         """
-        positions, tails = (
-            self._positions(self.grid() if points is None else points),
-            tail_probabilities(level),
-        )
+        positions = self._positions(self.grid() if points is None else points)
+        tails = tail_probabilities(level)
         parts, worst = [], 0.0
         for values in self._blocks(positions):
             parts.append(_summary(values, tails))

@@ -24,6 +24,14 @@ class Stratum(NamedTuple):
     pseudo_values: Floats  # of the informative rows
     positions: Floats  # of those rows, in the ordered covariates
 
+    def curves(self, positions: Floats) -> Floats:
+        """(points, draws), on the scale of the fit."""
+        parts = [each.basis(positions) @ each.coefficients for each in self.components]
+        if len(parts) == 1:
+            return parts[0]
+        numbers = np.concatenate([each.draws for each in self.components])
+        return np.hstack(parts).take(numbers.argsort(), axis=1)
+
 
 def labels_of(columns: Sequence[Column], codes: Sequence[float]) -> dict[Hashable, Any]:
     pairs = zip(columns, codes, strict=True)
@@ -36,7 +44,7 @@ def describe(labels: Mapping[Hashable, Any]) -> str:
     return f" where {levels}" if levels else ""
 
 
-def split(
+def split_by_level(
     columns: Sequence[Column], n: int, least: int
 ) -> list[tuple[tuple[float, ...], Integers]]:
     """The codes and the rows of each combination of levels, none with fewer rows than `least`.

@@ -11,9 +11,14 @@ from copula_lib.numerics.checks import check_choice, check_count
 from copula_lib.numerics.quadrature import gauss_legendre
 
 EDGE = 2.0**-53  # samples stay this far inside (0, 1), so every margin maps them to finite values
+INSIDE = (1e-300, 1 - EDGE)  # the range that u is held to, since scores are infinite at 0 and 1
 MAX_SAMPLE = 100_000_000
 # Whether each rotation, in degrees anticlockwise, reflects u and v.
 FLIPS = {0: (False, False), 90: (True, False), 180: (True, True), 270: (False, True)}
+
+
+def sign_of(rotation: int) -> int:
+    return -1 if rotation % 180 else 1
 
 
 class Family(ABC):
@@ -37,7 +42,7 @@ class Family(ABC):
     @property
     def sign(self) -> int:
         """-1 if the rotation reverses the dependence."""
-        return -1 if self.rotation % 180 else 1
+        return sign_of(self.rotation)
 
     @property
     def label(self) -> str:
@@ -295,7 +300,7 @@ class Family(ABC):
 
     def _unrotated(self, u: Floats, v: Floats) -> list[Floats]:
         pairs = zip((u.ravel(), v.ravel()), FLIPS[self.rotation], strict=True)
-        return [inside(1 - each if flip else each) for each, flip in pairs]
+        return [(1 - each if flip else each).clip(*INSIDE) for each, flip in pairs]
 
     def _conditioned(self, u: Any, v: Any, given: str) -> tuple[Floats, Floats, bool, Any]:
         """The given coordinate and the other, unrotated; whether that is reflected; their shape."""
@@ -327,7 +332,7 @@ class Family(ABC):
         return np.asarray(self.rough_parameter(guess))
 
     def fit_ranks(self, x: Ranked, y: Ranked, start: float, low: float) -> RankFit:
-        """A family whose density is cheap compiles this call, which then takes half the time."""
+        """A family whose density is cheap puts a `compiled_fit` here, which halves the time."""
         return fit_ranks(self.joint_terms, self.rough_parameter, x, y, start, low)
 
     def own_terms(self, scores: Floats) -> Floats | float:
@@ -362,11 +367,6 @@ class Family(ABC):
     @abstractmethod
     def _conditional_quantile(self, u: Floats, w: Floats, parameter: Floats) -> Floats:
         """The v with P(V <= v | U = u) = w."""
-
-
-def inside(u: Floats) -> Floats:
-    """Moved off 0 and 1, where scores are infinite."""
-    return np.minimum(np.maximum(u, 1e-300), 1 - EDGE)
 
 
 def _in_unit_square(u: Any, v: Any) -> tuple[Floats, Floats]:
