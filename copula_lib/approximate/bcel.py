@@ -9,7 +9,7 @@ import numpy as np
 from copula_lib.approximate.draws import Draws
 from copula_lib.approximate.empirical import KINDS, empirical_likelihood
 from copula_lib.approximate.importance import adaptive, weighted_draws
-from copula_lib.approximate.prior import Prior, plain
+from copula_lib.approximate.prior import Prior, as_users_see
 from copula_lib.numerics.arrays import Floats, Seed
 from copula_lib.numerics.checks import check_choice, check_count
 
@@ -65,7 +65,7 @@ def bcel(
 
     def log_likelihood(parameters: Floats) -> Floats:
         log_ratios = np.empty(len(parameters))
-        for k, each in enumerate(plain(parameters)):
+        for k, each in enumerate(as_users_see(parameters)):
             fit = empirical_likelihood(moments(each), kind)
             log_ratios[k] = fit.log_ratio
             dropped.add(fit.dropped)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from copula_lib.approximate.draws import FEW_DRAWS, Draws
-from copula_lib.approximate.prior import Prior, plain
+from copula_lib.approximate.prior import Prior, as_users_see
 from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.checks import ConvergenceWarning
 
@@ -44,7 +44,7 @@ def resample(weights: Floats, size: int, rng: np.random.Generator, stacklevel: i
 
 def weighted_draws(parameters: Floats, log_weights: Floats, rng: np.random.Generator) -> Draws:
     """The posterior of an importance sample, which has a row for each proposal."""
-    weights, proposals = normalise(log_weights), plain(parameters)
+    weights, proposals = normalise(log_weights), as_users_see(parameters)
     chosen = resample(weights, len(weights), rng)
     return Draws(proposals[chosen], effective_size(weights), proposals, weights)
 

@@ -37,12 +37,12 @@ class Prior:
         parts = self.spec if isinstance(self.spec, list | tuple) else [self.spec]
         if not all(hasattr(part, "logpdf") for part in parts):
             raise ValueError('adaptive sampling needs a prior with `logpdf`; or use method="prior"')
-        columns = parameters.T if len(parts) > 1 else [plain(parameters)]
+        columns = parameters.T if len(parts) > 1 else [as_users_see(parameters)]
         return np.sum(
             [part.logpdf(each) for part, each in zip(parts, columns, strict=True)], axis=0
         )
 
 
-def plain(parameters: Floats) -> Floats:
+def as_users_see(parameters: Floats) -> Floats:
     """Parameters as users see them: a single one is a number, not a vector of length 1."""
     return parameters[:, 0] if parameters.shape[1] == 1 else parameters

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from copula_lib.approximate.draws import Draws
-from copula_lib.approximate.prior import Prior, plain
+from copula_lib.approximate.prior import Prior, as_users_see
 from copula_lib.numerics.arrays import Floats, Seed, with_gaps
 from copula_lib.numerics.checks import check_count
 
@@ -99,7 +99,7 @@ def rejection_abc(
     if keep is not None and not 0 < keep <= 1:
         raise ValueError(f"keep must lie in (0, 1]; got {keep}")
     rng = np.random.default_rng(seed)
-    parameters = plain(Prior(prior).sample(simulations, rng))
+    parameters = as_users_see(Prior(prior).sample(simulations, rng))
     target, dropped = _observed_summary(
         observed, (lambda data: summary(np.asarray(data)[None])[0]) if vectorised else summary
     )

@@ -5,7 +5,7 @@ from typing import Any
 
 from copula_lib.averaged.member import MIDDLE_SHAPE, Candidate
 from copula_lib.averaged.mixture import Mixture
-from copula_lib.families.peak import SPACING, differences
+from copula_lib.families.peak import SPACING, slope_and_curvature
 from copula_lib.frequentist.strength import along, climb
 from copula_lib.frequentist.tied_likelihood import TiedLikelihood
 from copula_lib.frequentist.tied_rows import TiedRows
@@ -34,9 +34,9 @@ class _Climber:
         shapes = self.at(position - SPACING), self.settle(position), self.at(position + SPACING)
         near = [self.strength + k * SPACING for k in (-1, 0, 1)]
         left, centre, right = (along(each, each.copula, *near) for each in shapes)
-        slope, curvature = differences(left[1], centre[1], right[1])
+        slope, curvature = slope_and_curvature(left[1], centre[1], right[1])
         cross = (right[2] - right[0] - left[2] + left[0]) / (2 * SPACING) ** 2
-        bend = differences(*centre)[1]
+        bend = slope_and_curvature(*centre)[1]
         return slope, curvature - cross**2 / bend if bend < 0 else curvature
 
 

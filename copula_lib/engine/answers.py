@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from copula_lib.numerics.checks import first_few
 from copula_lib.result import Quantity, Result
 
 FIELDS = ("estimate", "se", "lower", "upper", "ess")
@@ -76,9 +77,7 @@ def read_answer(value: Any, estimand: str) -> Answer:
 
 
 def _unmatched(given: Sequence[Any], estimands: Sequence[str]) -> ValueError:
-    own, wanted = (
-        ", ".join(map(str, each[:3])) + ", ..." * (len(each) > 3) for each in (given, estimands)
-    )
+    own, wanted = (first_few(map(str, each), 3) for each in (given, estimands))
     return ValueError(f"the method estimates {own}, and the estimands are {wanted}")
 
 

@@ -72,7 +72,7 @@ def _model(
             f"a full matrix is limited to {MAX_COLUMNS} columns; got {p:,}, "
             "so give a number of factors"
         )
-    links(columns, factors=1)
+    links(columns, factors=1)  # first, so that factors are advised only where they would serve
     require_overlap(columns, "; with a number of factors, other columns can link them")
     if hoff:
         return HoffModel.of(p, prior_df, prior_scale)

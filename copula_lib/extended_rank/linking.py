@@ -11,7 +11,7 @@ import numpy as np
 
 from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.ranks.columns import Column
-from copula_lib.ranks.table import meetings
+from copula_lib.ranks.table import meetings, never_together
 
 _BEYOND_NOISE = 16.0  # a squared z, for the shared columns' loadings along one direction
 _NEGLIGIBLE = 0.1  # in a correlation
@@ -23,11 +23,6 @@ class Link(NamedTuple):
     new: Integers
     shared: Integers
     unmet: Integers
-
-
-def _never_together(columns: Sequence[Column], first: int, second: int) -> str:
-    names = (repr(columns[each].name) for each in sorted((first, second)))
-    return f"columns {' and '.join(names)} are never observed in the same row"
 
 
 def links(columns: Sequence[Column], factors: int) -> list[Link]:
@@ -42,7 +37,7 @@ def links(columns: Sequence[Column], factors: int) -> list[Link]:
         shared, unmet = (np.flatnonzero(linked & each) for each in (meet[best], ~meet[best]))
         if len(unmet) and len(shared) < factors:
             raise ValueError(
-                f"{_never_together(columns, int(best), unmet[0])}, and "
+                f"{never_together(columns, int(best), unmet[0])}, and "
                 + (
                     f"{factors} factors need as many columns to link them; there are {len(shared)}"
                     if len(shared)
@@ -64,7 +59,7 @@ def refuse_weak_links(columns: Sequence[Column], found: Sequence[Link], loadings
         first, second = (np.linalg.norm(loadings[each] @ loose.T, axis=1) for each in (new, unmet))
         if first.max() * second.max() > _NEGLIGIBLE:
             raise ValueError(
-                f"{_never_together(columns, new[first.argmax()], unmet[second.argmax()])}, and "
+                f"{never_together(columns, new[first.argmax()], unmet[second.argmax()])}, and "
                 "the columns that link them do not load on every factor, so their correlation is "
                 "unknown; fit the parts separately"
             )

@@ -48,7 +48,7 @@ def values_at(
 
 
 @compilable
-def differences(left: float, centre: float, right: float) -> tuple[float, float]:
+def slope_and_curvature(left: float, centre: float, right: float) -> tuple[float, float]:
     """The slope and the curvature, from values `SPACING` apart."""
     if left == -math.inf:  # a point lies off the support of a negative Clayton copula
         return math.inf, math.nan
@@ -63,7 +63,7 @@ def nearest_peak(
     point, high, turning = min(max(start, low), REACH), REACH, False
     for _ in range(MAX_STEPS):
         near = values_at(terms, data, rough, (point - SPACING, point, point + SPACING))
-        slope, curvature = differences(float(near[0]), float(near[1]), float(near[2]))
+        slope, curvature = slope_and_curvature(float(near[0]), float(near[1]), float(near[2]))
         point, low, high, turning, cornered = bracketed_step(point, slope, curvature, low, high)
         if turning or cornered:
             break

@@ -81,7 +81,7 @@ def _with_filled_cell(table: Floats, fit: LatentFit, most_of_expected: float) ->
 
 def _off_the_boundary(cells: Cells, fit: LatentFit) -> LatentFit:
     """The same for any other separation: the log likelihood falls by the rows out of order."""
-    duplicates = 2 * len(cells.weights) == len(np.unique(cells.levels))
+    duplicates = 2 * len(cells.weights) == np.count_nonzero(np.bincount(cells.levels.ravel()))
     if cells.moments[0] or duplicates:
         return fit
     expected = log_likelihood_at(cells, fit.value) - log_likelihood_at(cells, 0.0)

@@ -86,11 +86,16 @@ def meetings(columns: Sequence[Column]) -> Any:
     return seen @ seen.T > 0
 
 
+def never_together(columns: Sequence[Column], first: int, second: int) -> str:
+    """The start of a message."""
+    names = (repr(columns[each].name) for each in sorted((first, second)))
+    return f"columns {' and '.join(names)} are never observed in the same row"
+
+
 def require_overlap(columns: Sequence[Column], advice: str = "") -> None:
     """Refuse two columns that no row has together."""
     for first, second in np.argwhere(~meetings(columns)):
-        names = f"{columns[first].name!r} and {columns[second].name!r}"
-        raise ValueError(f"columns {names} are never observed in the same row{advice}")
+        raise ValueError(never_together(columns, first, second) + advice)
 
 
 def describe_columns(columns: Sequence[Column], levels: Sequence[Levels]) -> pd.DataFrame:

@@ -2,15 +2,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import optimize, stats
+from scipy import optimize
 
 import copula_lib as cl
 from copula_lib.frequentist.tied_likelihood import TiedLikelihood
 from copula_lib.frequentist.tied_rows import TiedRows
 from copula_lib.ranks.levels import sort_levels
-from copula_lib.studies.designs import comparison, unconditional
-from copula_lib.studies.designs.outside import OUTSIDE
-from copula_lib.studies.talks import Copula
+from copula_lib.studies.designs import comparison
 from tests.monte_carlo import binomial_error
 
 
@@ -137,31 +135,6 @@ def test_what_the_data_cannot_say_is_said():
 def test_bad_families_are_named(families, message):
     with pytest.raises(ValueError, match=message):
         cl.fit_copula([1, 2, 3], [1, 3, 2], families)
-
-
-def test_a_study_reads_the_fit_on_its_own_scale():
-    fit = cl.fit_copula(*cl.sample("normal", 100, rho=0.5, seed=1).T)
-    assert comparison.interpret(fit, {}, "rho")["estimate"] == pytest.approx(
-        np.sin(np.pi / 2 * fit.tau)
-    )
-    assert unconditional.interpret(fit, {})["estimate"] == fit.spearman
-
-
-def test_a_study_takes_a_rotation_in_either_form():
-    spec = {"name": "clayton", "rotation": 90}
-    for given_as in ({"family": spec}, {"family": "clayton", "rotation": 90}):
-        assert Copula(**given_as, tau=[-0.5]).grid["family"] == spec
-    assert (
-        unconditional.truth(spec, -0.5)["spearman"]
-        == -unconditional.truth("clayton", 0.5)["spearman"]
-    )
-
-
-@pytest.mark.parametrize("name", OUTSIDE)
-def test_the_outside_families_have_their_tau(name):
-    u, v = OUTSIDE[name].sample(n := 50_000, -0.5, np.random.default_rng(1)).T
-    assert stats.kendalltau(u, v)[0] == pytest.approx(-0.5, abs=2 / np.sqrt(n))
-    assert min(stats.kstest(each, "uniform").pvalue for each in (u, v)) > 1e-3
 
 
 def test_candidates_of_the_wrong_sign_end_on_their_boundary():

@@ -22,10 +22,10 @@ def hoff_prior(model, rng):
     return stats.invwishart.rvs(model.df, model.scale, random_state=rng), []
 
 
-def learnt_parts(model, rng):
+def learnt_parts(model, rng, edge_chance=None):
     p, own = model.p, sizes(model.p, model.factors, rng)
     df = p - 1 + np.exp(rng.uniform(0, np.log(1 + p * (p - 1))))
-    centre = sparse_precision(p, 1 / (1 + p), rng)
+    centre = sparse_precision(p, edge_chance or 1 / (1 + p), rng)
     residual = stats.invwishart.rvs(df, df * np.linalg.inv(centre), random_state=rng)
     loadings = np.linalg.cholesky(residual) @ rng.normal(0, own, (p, len(own)))
     return df, own, centre, residual, loadings

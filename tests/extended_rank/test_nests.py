@@ -5,9 +5,10 @@ import pytest
 from scipy import stats
 
 import copula_lib as cl
+from copula_lib.extended_rank.latents.carry import keeps_levels, new_carried
 from copula_lib.extended_rank.latents.state import Background, Latents, Ordering
 from copula_lib.extended_rank.models.hoff import HoffModel, HoffParameters
-from copula_lib.extended_rank.models.learnt import LearntModel, LearntParameters
+from copula_lib.extended_rank.models.learnt import LearntModel, LearntParameters, move_prior
 from copula_lib.extended_rank.nests import Nest, find_nests
 from copula_lib.numerics.diagnostics import mean_size
 from copula_lib.numerics.stream import new_stream
@@ -47,11 +48,16 @@ def prior_state(model, rng):
     if model.name == "hoff":
         covariance = stats.invwishart.rvs(model.df, model.scale, random_state=rng)
         return HoffParameters(np.linalg.inv(covariance)), covariance
-    df, sizes, centre, residual, loadings = learnt_parts(model, rng)
+    df, sizes, centre, residual, loadings = learnt_parts(model, rng, 2 / model.p**1.5)
     both = np.hstack([-loadings, np.eye(model.p)])
     precision = both.T @ np.linalg.solve(residual, both)
     state = LearntParameters(precision, centre, sizes**-2.0, np.array([df]))
     return state, loadings @ loadings.T + residual
+
+
+def assert_no_drift(changes):
+    errors = np.std(changes, axis=0) / np.sqrt(len(changes))
+    assert (abs(np.mean(changes, axis=0)) <= 3.7 * errors).all()
 
 
 def features(model, parameters, latents):
@@ -101,9 +107,40 @@ def test_a_draw_from_the_model_stays_one(model, covariates):
             model.move_nests(ordering, latents, parameters, nests)
         assert np.array_equal(ranks(latents.variables[-p:]), table)
         changes.append(features(model, parameters, latents) - before)
-    changes = np.array(changes)
-    assert changes[:, 1].std() > 0.01
-    assert (abs(changes.mean(axis=0)) <= 3.7 * changes.std(axis=0) / len(changes) ** 0.5).all()
+    assert np.std(changes, axis=0)[1] > 0.01
+    assert_no_drift(changes)
+
+
+@pytest.mark.slow
+def test_what_is_learnt_keeps_its_prior_and_the_covariance():
+    rng, model, changes = np.random.default_rng(1), LearntModel(2), []
+    nest, stream = Nest(np.arange(2), np.ones(2)), new_stream(rng)
+
+    def learnt(state):
+        return np.log([*state.tightness, 1 + state.precision[0, 0], np.linalg.det(state.centre)])
+
+    for _ in range(8000):
+        state, covariance = prior_state(model, rng)
+        before = learnt(state)
+        for _ in range(5):
+            move_prior(state, nest, stream)
+        changes.append(learnt(state) - before)
+    kept = np.linalg.inv(state.precision + np.diag([1, 0, 0]))[1:, 1:]
+    assert kept == pytest.approx(covariance) and np.std(changes, axis=0).min() > 0.1
+    assert_no_drift(changes)
+
+
+def test_the_swaps_are_reflections_and_are_undone():
+    z = np.random.default_rng(1).multivariate_normal(np.zeros(3), 0.95 + 0.05 * np.eye(3), 500).T
+    ordering, nest = ordering_of(z > [[-1], [0], [1]]), Nest(np.arange(3), np.ones(3))
+    latents = Latents.blank(ordering, 0, new_stream(np.random.default_rng(1)))
+    latents.variables[:] = z
+    root = np.linalg.cholesky([[1, 0.9, 0.7], [0.9, 1, 0.8], [0.7, 0.8, 1]])
+    carried = new_carried(ordering, latents, nest, np.eye(3), np.ones(3), root)
+    plain = np.linalg.solve(root, z)
+    assert 0.2 < np.isclose(carried.noise, plain).all(axis=0).mean() < 0.5
+    assert (carried.noise**2).sum(axis=0) == pytest.approx((plain**2).sum(axis=0))
+    assert keeps_levels(carried, root) and carried.moved == pytest.approx(z)
 
 
 @pytest.mark.parametrize("model", [HoffModel.of(3), LearntModel(3)], ids=lambda each: each.name)

@@ -47,18 +47,21 @@ def test_the_survey_matches_sbgcop():
         assert (both["sd"] / both["sd_r"]).between(0.92, 1.08).all()
 
 
-@pytest.mark.parametrize("sampler", ["plain", "moves", "collapsed"])
-def test_each_sampler_matches_rejection_with_ties_gaps_and_a_full_prior(sampler):
+@pytest.mark.parametrize(
+    ("sampler", "p"), [("plain", 3), ("moves", 3), ("collapsed", 3), ("slide", 2)]
+)
+def test_each_sampler_matches_rejection_with_ties_gaps_and_a_full_prior(sampler, p):
     table = np.array([[0, 0, 1], [1, 0, np.nan], [1, 1, 0], [2, 1, 1], [np.nan, 1, 1]])
     centre = np.array([[1, 0.6, -0.3], [0.6, 2, 0.2], [-0.3, 0.2, 0.5]])
-    prior, rng = HoffModel.of(3, 5, centre), np.random.default_rng(1)
+    table = table[:, :p]
+    prior, rng = HoffModel.of(p, 5, centre[:p, :p]), np.random.default_rng(1)
     covariance = stats.invwishart(prior.df, prior.scale).rvs(150_000, rng)
     roots, kept = np.linalg.cholesky(covariance), np.zeros(len(covariance))
     for _ in range(20):
-        z = roots @ rng.standard_normal((len(roots), 3, 5))
+        z = roots @ rng.standard_normal((len(roots), p, 5))
         j, a, b = np.nonzero(table.T[:, :, None] < table.T[:, None, :])
         kept += (z[:, j, a] < z[:, j, b]).all(axis=1)
-    sd, (rows, cols) = np.sqrt(covariance.diagonal(0, 1, 2)), np.triu_indices(3, 1)
+    sd, (rows, cols) = np.sqrt(covariance.diagonal(0, 1, 2)), np.triu_indices(p, 1)
     exact = covariance[:, rows, cols] / (sd[:, rows] * sd[:, cols])
     chain = start(table, prior, rng, moves=sampler != "plain", collapse=sampler == "collapsed")
     draws = chain.draw(100_000)

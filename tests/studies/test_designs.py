@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
+from scipy import stats
 
 import copula_lib as cl
 from copula_lib.studies.designs import comparison, matrix, unconditional
+from copula_lib.studies.designs.outside import OUTSIDE
+from copula_lib.studies.talks import Copula
 
 
 def recorded(result, scale, estimates=None):
@@ -73,3 +76,28 @@ def test_gaps_and_outliers_come_as_asked():
         assert gaps.mean() == pytest.approx(0.3, abs=0.012)
         assert table["x1"][gaps].mean() == pytest.approx(shift, abs=0.05)
     assert (draw(outliers=0.1) != draw()).all(axis=1).mean() == pytest.approx(0.1, abs=0.01)
+
+
+def test_a_study_reads_the_fit_on_its_own_scale():
+    fit = cl.fit_copula(*cl.sample("normal", 100, rho=0.5, seed=1).T)
+    assert comparison.interpret(fit, {}, "rho")["estimate"] == pytest.approx(
+        np.sin(np.pi / 2 * fit.tau)
+    )
+    assert unconditional.interpret(fit, {})["estimate"] == fit.spearman
+
+
+def test_a_study_takes_a_rotation_in_either_form():
+    spec = {"name": "clayton", "rotation": 90}
+    for given_as in ({"family": spec}, {"family": "clayton", "rotation": 90}):
+        assert Copula(**given_as, tau=[-0.5]).grid["family"] == spec
+    assert (
+        unconditional.truth(spec, -0.5)["spearman"]
+        == -unconditional.truth("clayton", 0.5)["spearman"]
+    )
+
+
+@pytest.mark.parametrize("name", OUTSIDE)
+def test_the_outside_families_have_their_tau(name):
+    u, v = OUTSIDE[name].sample(n := 50_000, -0.5, np.random.default_rng(1)).T
+    assert stats.kendalltau(u, v)[0] == pytest.approx(-0.5, abs=2 / np.sqrt(n))
+    assert min(stats.kstest(each, "uniform").pvalue for each in (u, v)) > 1e-3

@@ -13,7 +13,7 @@ from copula_lib.extended_rank.models.graph import (
     PRIOR_ROWS,
     SLAB,
     Graph,
-    Pair,
+    PairCovariance,
     entry_after,
     read_pair,
     write_pair,
@@ -30,7 +30,7 @@ _STEP = 2.4  # in posterior sds, the best for a random walk in one dimension
 class _Given(NamedTuple):
     """A pair before the move, and the quadratic forms in W^-1 of what `read_pair` leaves."""
 
-    pair: Pair
+    pair: PairCovariance
     entry: float
     df: float
     lead: float
@@ -51,7 +51,7 @@ def _read(i: int, j: int, centre: Floats, precision: Floats, df: float, graph: G
 
 
 @formula
-def _log_density(new: Pair, given: _Given) -> float:
+def _log_density(new: PairCovariance, given: _Given) -> float:
     """Of the pair's three entries of C."""
     variance, slope, residual = new
     turn = slope - given.pair.slope
@@ -63,7 +63,7 @@ def _log_density(new: Pair, given: _Given) -> float:
 
 
 @step
-def _walked(given: _Given, stream: Stream) -> Pair:
+def _walked(given: _Given, stream: Stream) -> PairCovariance:
     """A random walk in the log variance, the slope and the log residual variance, in turn."""
     now = given.pair
     for attempt in range(3 * _ROUNDS):
@@ -74,7 +74,7 @@ def _walked(given: _Given, stream: Stream) -> Pair:
             slope += amount / np.sqrt(variance * given.rest)
         else:
             residual *= np.exp(np.sqrt(2.0) * amount)
-        new = Pair(variance, slope, residual)
+        new = PairCovariance(variance, slope, residual)
         jacobian = np.log(now.variance / variance * (now.residual / residual) ** 2)
         gain = _log_density(new, given) - _log_density(now, given) + jacobian
         now = new if gain > -exponential(stream) else now

@@ -38,7 +38,7 @@ class Graph(NamedTuple):
     second: Floats
 
 
-class Pair(NamedTuple):
+class PairCovariance(NamedTuple):
     """The covariance of columns i and j."""
 
     variance: float  # of i
@@ -159,7 +159,7 @@ def _draw_column(
 
 
 @step
-def read_pair(i: int, j: int, graph: Graph) -> Pair:
+def read_pair(i: int, j: int, graph: Graph) -> PairCovariance:
     """It leaves every column's slopes on i, and on j's residual, in `first` and `second`."""
     covariance, lead, rest = graph.covariance, graph.first, graph.second
     variance = covariance[i, i]
@@ -168,17 +168,19 @@ def read_pair(i: int, j: int, graph: Graph) -> Pair:
     for k in range(len(lead)):
         lead[k] = covariance[i, k] / variance
         rest[k] = (covariance[j, k] - slope * covariance[i, k]) / residual
-    return Pair(variance, slope, residual)
+    return PairCovariance(variance, slope, residual)
 
 
 @formula
-def entry_after(entry: float, old: Pair, new: Pair) -> float:
+def entry_after(entry: float, old: PairCovariance, new: PairCovariance) -> float:
     """The edge's entry of K, once the pair's covariance has changed."""
     return entry + old.slope / old.residual - new.slope / new.residual
 
 
 @step
-def write_pair(i: int, j: int, old: Pair, new: Pair, precision: Floats, graph: Graph) -> None:
+def write_pair(
+    i: int, j: int, old: PairCovariance, new: PairCovariance, precision: Floats, graph: Graph
+) -> None:
     """After `read_pair`. The other columns keep their regression on the pair, and K its zeros."""
     covariance, lead, rest = graph.covariance, graph.first, graph.second
     precision[i, j] = precision[j, i] = entry_after(precision[i, j], old, new)
@@ -204,7 +206,7 @@ def _draw_edge(
     fitted = scatter[i, j] / square
     variance = square / chi_square(stream, rows + 2.0)
     residual = (scatter[j, j] + 1.0 - fitted * scatter[i, j]) / chi_square(stream, rows + 3.0)
-    new = Pair(variance, fitted + np.sqrt(residual / square) * normal(stream), residual)
+    new = PairCovariance(variance, fitted + np.sqrt(residual / square) * normal(stream), residual)
     entry = entry_after(precision[i, j], old, new)
     if 0.5 * (entry * entry - precision[i, j] ** 2) / SLAB < exponential(stream):
         write_pair(i, j, old, new, precision, graph)

@@ -274,7 +274,7 @@ def _scan(
 
 
 @kernel
-def _move_prior(parameters: LearntParameters, nest: Nest, stream: Stream) -> Floats:
+def move_prior(parameters: LearntParameters, nest: Nest, stream: Stream) -> Floats:
     """Move what is learnt, keeping the columns' covariance. Returns the new scale of W."""
     precision, centre, tightness, df = parameters
     graph, scale = new_graph(len(centre)), np.zeros(precision.shape)
@@ -312,7 +312,7 @@ class LearntModel(Model):
     ) -> None:
         (df,) = parameters.df
         for nest in nests * int(np.clip(df / _DF_A_ROUND, 1, _MOST_ROUNDS)):
-            scale = _move_prior(parameters, nest, latents.stream)
+            scale = move_prior(parameters, nest, latents.stream)
             move_nest(ordering, latents, parameters.precision, df, scale, nest)
 
     def start(self, columns: Floats) -> LearntParameters:
