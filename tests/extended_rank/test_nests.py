@@ -49,9 +49,8 @@ def prior_state(model, rng):
         covariance = stats.invwishart.rvs(model.df, model.scale, random_state=rng)
         return HoffParameters(np.linalg.inv(covariance)), covariance
     df, sizes, centre, residual, loadings = learnt_parts(model, rng, 2 / model.p**1.5)
-    both = np.hstack([-loadings, np.eye(model.p)])
-    precision = both.T @ np.linalg.solve(residual, both)
-    state = LearntParameters(precision, centre, sizes**-2.0, np.array([df]))
+    half = np.linalg.solve(np.linalg.cholesky(residual), np.hstack([-loadings, np.eye(model.p)]))
+    state = LearntParameters(half.T @ half, centre, sizes**-2.0, np.array([df]))
     return state, loadings @ loadings.T + residual
 
 

@@ -37,6 +37,7 @@ from copula_lib.numerics.sums import dot
 _TRIES_A_COLUMN, _MOST_TRIES = 12, 60
 _STEP = 0.5  # about the posterior sd of a residual's log sd
 _STEP_TIMES_ROOT_DF = 1.7  # a prior with a large df allows less: 2.4 of its sds
+_LEAST_SD = 1e-6  # of a residual; the posterior has next to no mass below, and V would be singular
 _ALL_AT_ONCE = 0.3  # the share of tries that stretch the whole nest, which is its slowest direction
 
 
@@ -145,6 +146,8 @@ def move_nest(
     for _ in range(min(_TRIES_A_COLUMN * (len(root) - 1), _MOST_TRIES)):
         proposed = root.copy()
         _propose(proposed, df, stream)
+        if np.diag(proposed).min() < _LEAST_SD:
+            continue
         there = _log_prior(start, nest, proposed, df, scale)
         if there - here > -exponential(stream) and keeps_levels(carried, proposed):
             root, here, moved = proposed, there, True

@@ -11,7 +11,7 @@ import numpy as np
 from copula_lib.extended_rank.models.scores import log_tightness_range
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.jit import formula, kernel
-from copula_lib.numerics.linalg import add_outer, cholesky, solve_lower, times_transposed
+from copula_lib.numerics.linalg import add_outer, cholesky, copy_into, solve_lower, times_transposed
 from copula_lib.numerics.slice import slice_step
 from copula_lib.numerics.stream import Stream, fill_normal, uniform
 from copula_lib.numerics.sums import dot
@@ -55,10 +55,12 @@ def resplit(precision: Floats, tightness: Floats, df: float, scale: Floats, stre
     p, power = size - factors, df + factors - 1
     for k in range(factors):
         added = precision[k] / np.sqrt(1.0 + precision[k, k])
-        add_outer(precision, -1.0, added)
-        precision[k] = precision[:, k] = 0.0
-        root, tall = precision[factors:, factors:].copy(), precision[:, factors:].copy()
-        cholesky(root)
+        rest = precision.copy()
+        add_outer(rest, -1.0, added)
+        rest[k] = rest[:, k] = 0.0
+        root, tall = rest[factors:, factors:].copy(), rest[:, factors:].copy()
+        if not np.isfinite(cholesky(root)):  # singular to rounding; the move would not change that
+            continue
         for i in range(size):
             solve_lower(root, tall[i])
         pair = np.zeros((2, p))
@@ -78,6 +80,7 @@ def resplit(precision: Floats, tightness: Floats, df: float, scale: Floats, stre
             scale[k, k] = tightness[k] = np.exp(slice_step(_at_size, ray, np.log(t), ends, stream))
             pair[0] *= np.sqrt(t / tightness[k])
         added, square = _times(pair[:1], tall)[0], dot(pair[0], pair[0])
+        copy_into(precision, rest)
         add_outer(precision, 1.0, added)
         precision[k] = precision[:, k] = added * np.sqrt(1.0 + square)
         precision[k, k] = square
