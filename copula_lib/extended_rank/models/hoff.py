@@ -26,11 +26,11 @@ from copula_lib.extended_rank.models.wishart import (
     factorise,
     new_wishart,
     rescale,
-    update_given_others,
+    update_columns,
     whiten,
 )
 from copula_lib.extended_rank.nests import Nest
-from copula_lib.numerics.arrays import Floats
+from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.jit import kernel, step
 from copula_lib.numerics.linalg import gram
 
@@ -45,6 +45,7 @@ class _Room(NamedTuple):
     regression: Regression
     law: Law
     gaps: Gaps
+    columns: Integers
 
 
 @step
@@ -61,7 +62,7 @@ def _scan_in(
 ) -> None:
     """Apart from `_scan`, since counting references would take a tenth of a scan of few rows."""
     (p, n), variables, stream = latents.variables.shape, latents.variables, latents.stream
-    space, work, regression, law, gaps = room
+    space, work, regression, law, gaps, columns = room
     echo = ECHO if manner.moves and not manner.climbing else 0.0
     for done in range(len(out) * thin):
         if manner.moves:
@@ -70,8 +71,7 @@ def _scan_in(
         factorise(scale, manner.weight, work)
         whiten(precision, work)
         draw_precision(precision, df + manner.weight * n, echo, echo, stream, work)
-        for j in range(p):
-            update_given_others(ordering, latents, j, precision, scale, regression, manner, space)
+        update_columns(ordering, latents, columns, precision, scale, regression, manner, space)
         if manner.slides:
             slide(ordering, latents, precision, df, scale, space.cells)
         if manner.moves:
@@ -91,7 +91,9 @@ def _scan(
     out: Floats,
 ) -> None:
     p, space, gaps = len(precision), new_workspace(ordering), new_gaps(ordering)
-    room = _Room(space, new_wishart(p, p), new_regression(p - 1), full_law(p, p), gaps)
+    room = _Room(
+        space, new_wishart(p, p), new_regression(p - 1), full_law(p, p), gaps, np.arange(p)
+    )
     _scan_in(ordering, latents, precision, df, scale, manner, thin, out, room)
 
 

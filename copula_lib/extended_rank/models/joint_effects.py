@@ -1,7 +1,8 @@
 """Steps that move the effects on all columns at once, given the law of a row.
 
 `latents/effects.py` states the model and moves a column at a time, which crawls when the columns
-are strongly correlated. These steps leave a model's own factor scores out of date.
+are strongly correlated. These steps leave a model's own factor scores out of date, so they come at
+the end of a scan.
 """
 
 import numpy as np
@@ -156,15 +157,6 @@ def _draw_shared(background: Background, latents: Latents, columns: Floats, law:
 
 
 @formula
-def _update_effects(background: Background, latents: Latents, law: Law) -> None:
-    columns = latents.variables[len(latents.variables) - len(latents.collapsed) :]
-    if len(background.covariates):
-        _draw_coefficients(background, latents, columns, law)
-    if len(background.sizes):
-        _draw_shared(background, latents, columns, law)
-
-
-@formula
 def _record(background: Background, latents: Latents, law: Law, out: Floats) -> None:
     """The model's own draw; B, in sds of e, a column at a time; and the intraclass correlations."""
     (q, n), sds = background.covariates.shape, latents.sds
@@ -192,11 +184,14 @@ def end_scan(
     out: Floats,
 ) -> None:
     """Move the effects, and record a draw after every `thin` scans. `done` came before this one."""
-    adjusted = len(background.covariates) + len(background.sizes) > 0
+    covariates, clusters = len(background.covariates), len(background.sizes)
+    columns = latents.variables[len(latents.variables) - len(latents.collapsed) :]
     due = (done + 1) % thin == 0
-    if adjusted or due:
+    if covariates or clusters or due:
         set_law(precision, law)
-    if adjusted:
-        _update_effects(background, latents, law)
+    if covariates:
+        _draw_coefficients(background, latents, columns, law)
+    if clusters:
+        _draw_shared(background, latents, columns, law)
     if due:
         _record(background, latents, law, out[done // thin])

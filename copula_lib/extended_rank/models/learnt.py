@@ -43,11 +43,11 @@ from copula_lib.extended_rank.models.wishart import (
     factorise,
     new_wishart,
     rescale,
-    update_given_others,
+    update_columns,
     whiten,
 )
 from copula_lib.extended_rank.nests import Nest
-from copula_lib.numerics.arrays import Floats
+from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.jit import formula, kernel, step
 from copula_lib.numerics.linalg import (
     add_multiple,
@@ -226,6 +226,7 @@ def _scan(
     latents: Latents,
     parameters: LearntParameters,
     hyperprior: Hyperprior,
+    groups: tuple[Integers, Integers],
     manner: Manner,
     thin: int,
     out: Floats,
@@ -237,8 +238,7 @@ def _scan(
     space, regression, graph = new_workspace(ordering), new_regression(size - 1), new_graph(p)
     work, scores = new_wishart(size, p), new_scores(factors, size, n)
     scale, rows, echo = np.zeros((size, size)), manner.weight * n, 0.0 if manner.climbing else ECHO
-    collapsed = [j for j in range(p) if latents.collapsed[j] > 0.0]
-    others = [j for j in range(p) if latents.collapsed[j] == 0.0]
+    collapsed, others = groups
     law, gaps = full_law(len(precision), p), new_gaps(ordering)
     for done in range(len(out) * thin):
         for j in range(p):
@@ -262,13 +262,11 @@ def _scan(
             update_graph(centre, work.spare, rows, log_odds, stream, graph)
         _draw_df(parameters, hyperprior.most_log_df, rows, manner, scale, stream, work, graph)
         draw_precision(precision, df[0] + rows, echo, 0.0, stream, work)
-        for j in collapsed:
-            update_given_others(ordering, latents, j, precision, scale, regression, manner, space)
+        update_columns(ordering, latents, collapsed, precision, scale, regression, manner, space)
         _turn(variables, parameters, stream, work, scores)
         # The other columns move more freely without the scores, which are drawn afresh next.
         _without_factors(precision, factors, work.first)
-        for j in others:
-            update_given_others(ordering, latents, j, work.first, scale, regression, manner, space)
+        update_columns(ordering, latents, others, work.first, scale, regression, manner, space)
         redraw_pinned_gaps(latents, work.first, gaps)
         end_scan(ordering.background, latents, precision, law, done, thin, out)
 
@@ -330,4 +328,5 @@ class LearntModel(Model):
         thin: int,
         out: Floats,
     ) -> None:
-        _scan(ordering, latents, parameters, self.hyperprior, manner, thin, out)
+        groups = np.flatnonzero(latents.collapsed), np.flatnonzero(latents.collapsed == 0)
+        _scan(ordering, latents, parameters, self.hyperprior, groups, manner, thin, out)

@@ -12,7 +12,7 @@ import numpy as np
 
 from copula_lib.extended_rank.latents.column import Workspace, update_column
 from copula_lib.extended_rank.latents.state import Latents, Manner, Ordering, Regression
-from copula_lib.numerics.arrays import Floats
+from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.elementary import log
 from copula_lib.numerics.jit import formula, kernel, step
 from copula_lib.numerics.linalg import (
@@ -159,23 +159,24 @@ def _write_regression(precision: Floats, own: int, regression: Regression) -> No
             precision[sources[k], sources[m]] += new[k] * new[m] - old[k] * old[m]
 
 
-@formula
-def update_given_others(
+@step
+def update_columns(
     ordering: Ordering,
     latents: Latents,
-    j: int,
+    chosen: Integers,
     precision: Floats,
     scale: Floats,
     regression: Regression,
     manner: Manner,
     space: Workspace,
 ) -> None:
-    """Column j's latents and, if it takes the collapsed move, its regression."""
-    own, sources = len(precision) - len(latents.collapsed) + j, regression.sources
-    root = read_regression(precision, own, regression)
-    for k in range(manner.movable if latents.collapsed[j] > 0.0 else 0):
-        regression.pull[k] = root * scale[own, sources[k]]
-        for m in range(manner.movable):
-            regression.curve[k, m] = scale[sources[k], sources[m]]
-    if update_column(ordering, latents, j, root, regression, manner, space):
-        _write_regression(precision, own, regression)
+    """Each one's latents and, if it takes the collapsed move, its regression on the others."""
+    first, sources = len(precision) - len(latents.collapsed), regression.sources
+    for j in chosen:
+        root = read_regression(precision, first + j, regression)
+        for k in range(manner.movable if latents.collapsed[j] > 0.0 else 0):
+            regression.pull[k] = root * scale[first + j, sources[k]]
+            for m in range(manner.movable):
+                regression.curve[k, m] = scale[sources[k], sources[m]]
+        if update_column(ordering, latents, j, root, regression, manner, space):
+            _write_regression(precision, first + j, regression)
