@@ -66,6 +66,11 @@ def _with_gaps(table: Any, share: float) -> list[Any]:
     return [mixed_table(100, table.shape[1]), np.where(gaps, np.nan, table)]
 
 
+def _nested() -> list[Any]:
+    """The first serves to compile, which the moves for nests do only when they are needed."""
+    return [_normals(n, 1, 0) > [-0.5, 0.3, 1] for n in (200, 5000)]
+
+
 def _with_total(parts: Any) -> Any:
     return np.column_stack([parts, parts.sum(axis=1)])
 
@@ -77,7 +82,7 @@ class Case(NamedTuple):
 
 
 _HARD_TABLES = {
-    "nested binaries, 5,000 x 3": lambda: _with_gaps(_normals(5000, 1, 0) > [-0.5, 0.3, 1], 0),
+    "nested binaries, 5,000 x 3": _nested,
     "90% gaps, 1,000 x 4": lambda: _with_gaps(coarsened(_normals(1000, 4, 0.5)), 0.9),
     "a total of five columns, 1,000 x 6, 10% gaps": lambda: _with_gaps(
         _with_total(_normals(1000, 5, 0.3)), 0.1
@@ -99,6 +104,9 @@ CASES = {
         )
         for name, samples in _HARD_TABLES.items()
     },
+    "Each one's default prior: nested binaries, 5,000 x 3": Case(
+        _nested, "cl.rank_likelihood(x, seed=1)", 10
+    ),
 }
 
 

@@ -22,8 +22,11 @@ class Nest(NamedTuple):
     signs: Floats  # -1 for a column whose levels run the other way
 
 
-def _short_of_ends(ordering: Ordering) -> dict[tuple[int, int], Integers]:
-    """For (column, 1) the observed rows below its highest level; for -1, above its lowest."""
+End = tuple[int, int]  # a column, and 1 for its highest level or -1 for its lowest
+
+
+def _short_of_ends(ordering: Ordering) -> dict[End, Integers]:
+    """The observed rows that are not at each end, if both they and the others are enough."""
     found = {}
     for j, rows in enumerate(ordering.rows):
         starts = ordering.starts[ordering.offsets[j] : ordering.offsets[j + 1]]
@@ -33,36 +36,35 @@ def _short_of_ends(ordering: Ordering) -> dict[tuple[int, int], Integers]:
     return found
 
 
+def _beyond_chance(ordering: Ordering, short: dict[End, Integers], a: End, b: End) -> bool:
+    """Whether independent columns would have many rows that are short of both ends."""
+    first, second = (ordering.rows[j, : ordering.observed(j)] for j, _ in (a, b))
+    corner = np.isin(short[a], second).sum() * np.isin(short[b], first).sum()
+    return bool(corner > _LEAST_EXPECTED * np.isin(first, second).sum())
+
+
 def find_nests(ordering: Ordering) -> list[Nest]:
     """No column is in two. Each nest grows by the column that is nearest to its last."""
     short = _short_of_ends(ordering)
     if len({j for j, _ in short}) < 2:
         return []
     ends = sorted(short, key=lambda end: len(short[end]) / ordering.observed(end[0]))
-    marks = np.zeros((len(ends), ordering.rows.shape[1]), bool)
-    for own, end in zip(marks, ends, strict=True):
-        own[short[end]] = True
-    packed, used, nests = np.packbits(marks, axis=1), set[int](), []
+    n = ordering.rows.shape[1]
+    marks = np.array([np.packbits(np.bincount(short[end], minlength=n)) for end in ends])
+    free, nests = set(range(len(ordering.rows))), []
 
-    def inner(outer: tuple[int, int]) -> tuple[int, int] | None:
-        if outer not in short:
-            return None
-        apart = ~(packed & packed[ends.index(outer)]).any(axis=1)
+    def inner(outer: End) -> End | None:
+        apart = ~(marks & marks[ends.index(outer)]).any(axis=1) if outer in short else []
         for j, sign in (ends[k] for k in np.flatnonzero(apart)[::-1]):
-            if j != outer[0] and j not in used:
-                first, second = (ordering.rows[k, : ordering.observed(k)] for k in (outer[0], j))
-                corner = np.isin(short[outer], second).sum() * np.isin(short[j, sign], first).sum()
-                if corner > _LEAST_EXPECTED * np.isin(first, second).sum():
-                    return j, -sign
+            if j in free - {outer[0]} and _beyond_chance(ordering, short, outer, (j, sign)):
+                return j, -sign
         return None
 
-    for end in ends:
-        members = [end]
-        while end[0] not in used or len(members) > 1:
-            if not (following := inner(members[-1])):
-                break
+    for outermost in (end for end in ends if end[0] in free):
+        members = [outermost]
+        while following := inner(members[-1]):
+            free -= {outermost[0], following[0]}
             members.append(following)
-            used.update((end[0], following[0]))
         if len(members) > 1:
             columns, signs = np.transpose(members)
             nests.append(Nest(columns.copy(), signs.astype(float)))

@@ -104,7 +104,7 @@ def _shift_shared(
 
 
 @step
-def _resplit(
+def _redraw_within_effect(
     latents: Latents, columns: Floats, loadings: Floats, scaled: Floats, work: Scores
 ) -> None:
     """Each cluster's h given its whole effect, which in units of w is a plain factor model."""
@@ -142,7 +142,7 @@ def _draw_shared(background: Background, latents: Latents, columns: Floats, law:
         given, now = (p, work.strength[a, a]), np.log(tightness[a])
         tightness[a] = np.exp(slice_step(_log_tightness_density, given, now, ends, stream))
     _shift_shared(background, latents, columns, loadings, pulled, work.strength)
-    _resplit(latents, columns, loadings, pulled, work)
+    _redraw_within_effect(latents, columns, loadings, pulled, work)
     for k in range(len(between)):  # ranks do not notice a shift of a whole column
         own = between[k]
         shift = normal(stream) / np.sqrt(count) - dot(own, None) / count
