@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from copula_lib.extended_rank.latents.effects import offsets
+from copula_lib.extended_rank.latents.effects import own_latents
 from copula_lib.extended_rank.latents.state import Latents, Manner, Ordering
 from copula_lib.extended_rank.models.base import Model
 from copula_lib.extended_rank.nests import Nest, find_nests
@@ -122,7 +122,7 @@ class Chain:
         background = self.ordering.background
         if not background.extra_rows(self.model.p):
             return self.residuals
-        return self.residuals + offsets(background, self.latents)
+        return np.array([own_latents(background, self.latents, j) for j in range(self.model.p)])
 
     @property
     def width(self) -> int:

@@ -50,7 +50,7 @@ class Shortfall(NamedTuple):
     rhat: float | None = None
 
     def __str__(self) -> str:
-        return f"R-hat {self.rhat or 0:.3f}, " * bool(self.rhat) + f"effective size {self.ess:.0f}"
+        return f"R-hat {self.rhat or 0:.4f}, " * bool(self.rhat) + f"effective size {self.ess:.0f}"
 
 
 class Sampled(NamedTuple):

@@ -7,6 +7,7 @@ from scipy import stats
 import copula_lib as cl
 from copula_lib.extended_rank.latents.carry import keeps_levels, new_carried
 from copula_lib.extended_rank.latents.state import Background, Latents, Ordering
+from copula_lib.extended_rank.latents.twins import shift_twins
 from copula_lib.extended_rank.models.hoff import HoffModel, HoffParameters
 from copula_lib.extended_rank.models.learnt import LearntModel, LearntParameters, move_prior
 from copula_lib.extended_rank.nests import Nest, find_nests
@@ -159,3 +160,34 @@ def test_nested_binaries_converge(prior):
     table = np.random.default_rng(1).standard_normal((2000, 1)) > [-0.5, 0.3, 1]
     fit = cl.rank_likelihood(table, seed=1, max_scans=4000, **prior)
     assert fit.converged and fit.matrix.to_numpy().min() > 0.95
+
+
+@pytest.mark.parametrize("model", [{}, {"prior_df": 5}, {"sparse": True}])
+def test_an_amount_beside_any_at_all_keeps_its_other_correlations(model):
+    amount, other = np.ceil(15 * (Z[0] - 0.3)).clip(0), Z[0] + 1.5 * Z[1]
+    short = {"seed": 1, "chains": 1, "draws": 3000, "ess": 0, "rhat": 9}
+    both = cl.rank_likelihood(np.c_[amount, other, amount == 0], **short, **model).summary()
+    alone = cl.rank_likelihood(np.c_[amount, other], **short).summary()
+    assert both["ess"][0] > 200 and both["mean"][1] < -0.99
+    assert both["mean"][0] == pytest.approx(alone["mean"][0], abs=0.015)
+    assert both["sd"][0] == pytest.approx(alone["sd"][0], rel=0.15)
+
+
+def test_twins_move_and_stay_a_draw_from_the_model():
+    rng, n, changes = np.random.default_rng(1), 8, []
+    covariance = np.array([[1, -1.99, 0.5], [-1.99, 4, -1], [0.5, -1, 1]])
+    root, precision = np.linalg.cholesky(covariance), np.linalg.inv(covariance)
+    levels = np.array([[0, 0, 0, 0, 1, 1, 2, 2], [0, 0, 0, 0, 1, 1, 1, 1], range(n)])
+    for _ in range(3000):
+        z = root @ rng.standard_normal((3, n))
+        table = np.take_along_axis(levels, z.argsort().argsort(), 1)
+        latents = Latents.blank(ordering := ordering_of(table), 0, new_stream(rng))
+        moved = latents.variables
+        moved[:] = z
+        shift_twins(ordering, latents, precision)
+        assert np.array_equal(np.take_along_axis(levels, moved.argsort().argsort(), 1), table)
+        changes.append(
+            [*(moved @ moved.T - z @ z.T)[:2].ravel(), *np.sort(moved[0]) - np.sort(z[0])]
+        )
+    assert np.std(changes, axis=0)[0] > 1
+    assert_no_drift(np.round(changes, 9))

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from copula_lib.extended_rank.latents.effects import set_offset
+from copula_lib.extended_rank.latents.effects import own_latents
 from copula_lib.extended_rank.latents.state import Latents, Ordering, column_of
 from copula_lib.extended_rank.nests import Nest
 from copula_lib.numerics.arrays import Floats
@@ -83,17 +83,16 @@ def new_carried(
 ) -> Carried:
     """u is `weights` times the columns. `sds`, with the nest's signs, turn it back into latents."""
     (p, n), size, background = ordering.rows.shape, len(root), ordering.background
-    room, z = np.zeros((6, size, n)), np.zeros(n)
+    room = np.zeros((6, size, n))
     carried = Carried(room[0], room[1], room[2], room[3], room[4], room[5])
     for k, j in enumerate(nest.columns):
         add_rows(carried.residuals[k], weights[k], latents.variables[-p:], None)
-        set_offset(background, latents, j, np.zeros(len(background.sizes)), z)
-        add_multiple(z, 1.0, column_of(latents, j))
+        z = own_latents(background, latents, j)
         multiply(z, 1.0 / sds[k])
         _set_ranges(ordering, j, k, z, sds[k] > 0.0, carried)
         add_multiple(carried.noise[k], 1.0, carried.residuals[k])
     for k in range(size - 2, -1, -1):
-        _swap(carried.noise, k, root, carried.middles[k], z)
+        _swap(carried.noise, k, root, carried.middles[k], carried.moved[0])
     for k in range(size):
         add_rows(carried.noise[k], -root[k, :k], carried.noise, None)
         multiply(carried.noise[k], 1.0 / root[k, k])

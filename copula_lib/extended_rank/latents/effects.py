@@ -71,11 +71,11 @@ def set_offset(
 
 
 @kernel
-def offsets(background: Background, latents: Latents) -> Floats:
-    out = np.zeros((len(latents.collapsed), background.covariates.shape[1]))
-    by_cluster = np.zeros(len(background.sizes))
-    for j in range(len(out)):
-        set_offset(background, latents, j, by_cluster, out[j])
+def own_latents(background: Background, latents: Latents, j: int) -> Floats:
+    """z itself, for each row of column j."""
+    out = np.zeros(background.covariates.shape[1])
+    set_offset(background, latents, j, np.zeros(len(background.sizes)), out)
+    add_multiple(out, 1.0, column_of(latents, j))
     return out
 
 

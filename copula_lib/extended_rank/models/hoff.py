@@ -15,6 +15,7 @@ from copula_lib.extended_rank.latents.state import (
     Regression,
     new_regression,
 )
+from copula_lib.extended_rank.latents.twins import shift_twins
 from copula_lib.extended_rank.models.base import Model
 from copula_lib.extended_rank.models.joint_effects import end_scan
 from copula_lib.extended_rank.models.law import Law, full_law
@@ -76,6 +77,7 @@ def _scan_in(
             slide(ordering, latents, precision, df, scale, space.cells)
         if manner.moves:
             redraw_pinned_gaps(latents, precision, gaps)
+            shift_twins(ordering, latents, precision)
         end_scan(ordering.background, latents, precision, law, done, thin, out)
 
 

@@ -15,6 +15,7 @@ import numpy as np
 from copula_lib.extended_rank.latents.column import new_workspace
 from copula_lib.extended_rank.latents.gaps import new_gaps, redraw_pinned_gaps
 from copula_lib.extended_rank.latents.state import ECHO, Latents, Manner, Ordering, new_regression
+from copula_lib.extended_rank.latents.twins import shift_twins
 from copula_lib.extended_rank.models.base import Model
 from copula_lib.extended_rank.models.centre import move_edge
 from copula_lib.extended_rank.models.graph import (
@@ -268,6 +269,7 @@ def _scan(
         _without_factors(precision, factors, work.first)
         update_columns(ordering, latents, others, work.first, scale, regression, manner, space)
         redraw_pinned_gaps(latents, work.first, gaps)
+        shift_twins(ordering, latents, work.first)
         end_scan(ordering.background, latents, precision, law, done, thin, out)
 
 

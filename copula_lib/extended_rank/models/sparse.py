@@ -12,6 +12,7 @@ from copula_lib.extended_rank.correlations import Correlations, GraphDraws
 from copula_lib.extended_rank.latents.column import new_workspace, update_column
 from copula_lib.extended_rank.latents.gaps import new_gaps, redraw_pinned_gaps
 from copula_lib.extended_rank.latents.state import Latents, Manner, Ordering, new_regression
+from copula_lib.extended_rank.latents.twins import shift_twins
 from copula_lib.extended_rank.models.base import Model
 from copula_lib.extended_rank.models.graph import (
     new_graph,
@@ -65,6 +66,7 @@ def _scan(
             root = read_regression(precision, j, regression)
             update_column(ordering, latents, j, root, regression, manner, space)
         redraw_pinned_gaps(latents, precision, gaps)
+        shift_twins(ordering, latents, precision)
         end_scan(ordering.background, latents, precision, law, done, thin, out)
 
 
