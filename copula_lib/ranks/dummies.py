@@ -32,11 +32,12 @@ class DummyColumnsError(ValueError):
         )
         self.for_command_line = (
             f"{cause} state its --order or adjust for it with --covariates. "
-            f"If they are separate variables, say so with --order '{names[0]}={low},{low + 1}'"
+            "If they are separate variables, or nested with one reversed, say so with "
+            f"--order '{names[0]}={low},{low + 1}'"
         )
         super().__init__(
             f"{cause} state its order or adjust for it with rank_likelihood(table, covariates="
-            "[...]). If they are separate variables, say so with "
+            "[...]). If they are separate variables, or nested with one reversed, say so with "
             f"order={{{names[0]!r}: [{low}, {low + 1}]}}"
         )
 

@@ -16,6 +16,7 @@ from copula_lib.extended_rank.latents.state import (
     Latents,
     Regression,
     column_of,
+    draw_from_quadratic,
 )
 from copula_lib.numerics.arrays import Floats
 from copula_lib.numerics.elementary import log
@@ -23,13 +24,10 @@ from copula_lib.numerics.jit import formula, kernel, step
 from copula_lib.numerics.linalg import (
     add_multiple,
     add_rows,
-    cholesky,
     multiply,
-    solve_lower,
-    solve_upper,
 )
 from copula_lib.numerics.slice import slice_step
-from copula_lib.numerics.stream import Stream, exponential, fill_normal, normal
+from copula_lib.numerics.stream import Stream, exponential, fill_normal
 from copula_lib.numerics.sums import dot
 
 _WIDEST = 30.0  # w / EFFECT_SD, in residual sds; an intraclass correlation of 0.9997
@@ -149,11 +147,7 @@ def update_clusters(
             curve[k, m] = dot(weighted, centres[m] if m < q else latents.between[m - q])
             curve[k, m] += within[k, m] if k < q else 0.0
         curve[k, k] += 1.0 / (sd * sd)
-    cholesky(curve)
-    solve_lower(curve, pull)
-    for k in range(size):
-        pull[k] += normal(stream)
-    solve_upper(curve, pull)
+    draw_from_quadratic(curve, pull, stream)
     for k in range(size):
         column[n + k] += pull[k] / (root * prior_sd(background, latents, k))
         add_multiple(means, -pull[k], centres[k] if k < q else latents.between[k - q])

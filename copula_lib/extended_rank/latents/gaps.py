@@ -4,11 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from copula_lib.extended_rank.latents.state import Latents, Ordering, column_of
+from copula_lib.extended_rank.latents.state import Latents, Ordering, column_of, draw_from_quadratic
 from copula_lib.numerics.arrays import Floats, Integers
 from copula_lib.numerics.jit import kernel, step
-from copula_lib.numerics.linalg import cholesky, solve_lower, solve_upper
-from copula_lib.numerics.stream import normal
 
 # A squared partial correlation. Below it, single steps forget a pair of gaps in a few scans.
 _PINNED = 0.7
@@ -43,11 +41,7 @@ def _redraw_row(latents: Latents, precision: Floats, row: int, chosen: Integers)
             change[a] -= own[k] * variables[k, row]
         for b in range(a + 1):
             root[a, b] = own[first + chosen[b]]
-    cholesky(root)
-    solve_lower(root, change)
-    for a in range(size):
-        change[a] += normal(latents.stream)
-    solve_upper(root, change)
+    draw_from_quadratic(root, change, latents.stream)
     for a in range(size):
         column_of(latents, chosen[a])[row] += change[a]
 

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from copula_lib.numerics.arrays import Floats, Integers
-from copula_lib.numerics.jit import kernel, template
-from copula_lib.numerics.stream import Stream
+from copula_lib.numerics.jit import kernel, step, template
+from copula_lib.numerics.linalg import cholesky, solve_lower, solve_upper
+from copula_lib.numerics.stream import Stream, normal
 from copula_lib.ranks.levels import Levels
 
 # Each normal that is drawn keeps this share of its deviation. Being negative, it offsets the
@@ -150,3 +151,13 @@ def column_of(latents: Latents, j: int) -> Floats:
 @kernel
 def new_regression(size: int) -> Regression:
     return Regression(np.arange(size), np.zeros(size), np.zeros(size), np.zeros((size, size)))
+
+
+@step
+def draw_from_quadratic(curve: Floats, pull: Floats, stream: Stream) -> None:
+    """pull <- a draw x from exp(pull . x - x' curve x / 2). `curve` is used up."""
+    cholesky(curve)
+    solve_lower(curve, pull)
+    for k in range(len(pull)):
+        pull[k] += normal(stream)
+    solve_upper(curve, pull)

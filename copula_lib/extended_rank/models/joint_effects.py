@@ -8,7 +8,12 @@ the end of a scan.
 import numpy as np
 
 from copula_lib.extended_rank.latents.effects import prior_sd
-from copula_lib.extended_rank.latents.state import EFFECT_SD, Background, Latents
+from copula_lib.extended_rank.latents.state import (
+    EFFECT_SD,
+    Background,
+    Latents,
+    draw_from_quadratic,
+)
 from copula_lib.extended_rank.models.law import Law, draw_row, set_law, times_precision, write_draw
 from copula_lib.extended_rank.models.scores import (
     Scores,
@@ -24,7 +29,6 @@ from copula_lib.numerics.jit import formula, kernel, step
 from copula_lib.numerics.linalg import (
     add_multiple,
     add_rows,
-    cholesky,
     gram,
     solve_lower,
     solve_upper,
@@ -87,11 +91,7 @@ def _shift_shared(
             change[a] -= between[a, c]
             for b in range(shared):
                 root[a, b] = sizes[c] * strength[a, b] + (a == b)
-        cholesky(root)
-        solve_lower(root, change)
-        for a in range(shared):
-            change[a] += normal(latents.stream)
-        solve_upper(root, change)
+        draw_from_quadratic(root, change, latents.stream)
         for a in range(shared):
             between[a, c] += change[a]
     for a in range(shared):
