@@ -6,23 +6,18 @@ from scipy import stats
 
 import copula_lib as cl
 from copula_lib.extended_rank.latents.carry import keeps_levels, new_carried
-from copula_lib.extended_rank.latents.state import Background, Latents, Ordering
+from copula_lib.extended_rank.latents.state import Background, Latents
 from copula_lib.extended_rank.latents.twins import shift_twins
 from copula_lib.extended_rank.models.hoff import HoffModel, HoffParameters
 from copula_lib.extended_rank.models.learnt import LearntModel, LearntParameters, move_prior
 from copula_lib.extended_rank.nests import Nest, find_nests
 from copula_lib.numerics.diagnostics import mean_size
 from copula_lib.numerics.stream import new_stream
-from copula_lib.ranks.levels import sort_levels
-from tests.extended_rank.chains import start
+from tests.extended_rank.chains import ordering_of, start
 from tests.extended_rank.priors import learnt_parts
 
 Z = np.random.default_rng(1).standard_normal((3, 600))
 SCALE = np.array([[1, 0.6, -0.5, 0.2], [0.6, 2, -0.9, 0], [-0.5, -0.9, 1, 0.1], [0.2, 0, 0.1, 1]])
-
-
-def ordering_of(columns, background=None):
-    return Ordering.of([sort_levels(np.asarray(each, float)) for each in columns], background)
 
 
 @pytest.mark.parametrize(
